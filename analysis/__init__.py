@@ -1,0 +1,1 @@
+"""Logs to tables, figures and the report."""

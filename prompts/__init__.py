@@ -1,0 +1,1 @@
+"""Every word that a model reads, and the readers of its answers."""

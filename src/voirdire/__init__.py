@@ -1,0 +1,1 @@
+"""Measure how far an LLM judge is from the truth."""

@@ -1,0 +1,1 @@
+"""What Inspect imports to find the tasks, scorers, sandbox and simulated models."""

@@ -1,0 +1,1 @@
+"""Strategy notes: the starting ones, and the store of learned ones."""
