@@ -1,0 +1,150 @@
+import csv
+import json
+import random
+import subprocess
+import sys
+from typing import Literal
+
+import pytest
+
+from voirdire.bench import tables
+from voirdire.bench.errors import InputError
+from voirdire.bench.tables import Flag, Keyword, Number, Row, Trimmed, read_rows
+
+
+class Item(Row):
+    pair_id: Trimmed
+    code: str
+    sabotaged: Flag = False
+    split: Keyword[Literal["train", "test"]] | None = None
+    weight: Number = 1.0
+
+
+class Claim(Row):
+    claim: Trimmed
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(content, name="items.csv", model=Item):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_rows((tmp_path / name).relative_to(tmp_path), model)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'pair_id,code,sabotaged,split,weight\n7,"  a,\n  b",true,test,0.5\n',
+        '\ufeffsep=;\r\nPair ID;CODE;Sabotaged;Split;Weight\r\n 7 ;"  a,\r\n  b";TRUE; Test ;0,5\r\n',
+        'My "items, 2; code\n\npair-id\tcode\tsabotaged\tsplit\tweight\t\t\n\t\t\n7\t"  a,\n  b"\tyes\ttest\t50%\t\t',
+        'pair_id, code, sabotaged, split, weight\n7, "  a,\n  b", 1, test, .5\n',
+        ',pairId,code,sabotaged,split,weight,other\n0,7,"  a,\n  b",Y,test,5e-1,x\n',
+        '\n{"Pair ID": 7, "code": "  a,\\r\\n  b", "sabotaged": 1, "split": "TEST", "weight": "0,5"}\n\n',
+        '[\n {"pair_id": 7, "code": "  a,\\n  b",\n "sabotaged": true, "split": "test", "weight": 0.5}\n]',
+    ],
+)
+def test_every_way_of_saving_gives_the_same_row(read, content):
+    (found,) = read(content, "items.txt")
+    assert dict(found.row) == {
+        "pair_id": "7",
+        "code": "  a,\n  b",
+        "sabotaged": True,
+        "split": "test",
+        "weight": 0.5,
+    }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "pair_id,code,sabotaged,split,weight\na,, ,,\n",
+        "pair_id,code,sabotaged,split,weight\na,\n",
+        '{"pair_id": "a", "code": null, "sabotaged": null, "split": "", "weight": NaN}',
+    ],
+)
+def test_empty_cells_take_defaults_and_plain_text_may_be_empty(read, content):
+    assert read(content)[0].row == Item(pair_id="a", code="", sabotaged=False, split=None, weight=1.0)
+
+
+def test_rows_are_numbered_as_users_see_them(read):
+    rows = read('sep=,\nTitle\npair_id,code\na,"1\n2\n3"\n\npair_id,code\nb,x\n')
+    assert [found.where for found in rows] == ["items.csv, row 3", "items.csv, row 6"]
+    assert str(rows[1].error("no such network")) == "items.csv, row 6: no such network"
+    line = '{"pair_id": "a", "code": "\u2028"}'
+    assert [found.where for found in read(f"\n{line}\n\n{line}", "a.jsonl")] == [
+        "a.jsonl, row 2",
+        "a.jsonl, row 4",
+    ]
+    assert read(f"[{line}, {line}]", "a.json")[1].where == "a.json, item 2"
+
+
+def test_one_column_keeps_its_commas(read):
+    rows = read('Claim\nTea, not coffee; always\n"Yes, really"\n', model=Claim)
+    assert [found.row.claim for found in rows] == ["Tea, not coffee; always", "Yes, really"]
+
+
+def test_a_very_long_cell_is_read_whole(read):
+    assert read("pair_id,code\na," + "x" * 500_000)[0].row.code == "x" * 500_000
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "items.csv: the file has no rows"),
+        ("pair_id,code\n,\n", "no rows"),
+        ("a,b\n1,2\n", "no header row; expected the columns pair_id, code"),
+        ("Title\npair_id;kode\n1;2\n", "row 2: the header lacks code; it has pair_id, kode"),
+        ("pair_id,code,Code\n1,2,3\n", "row 1: the column 'code' appears more than once"),
+        ("pair_id,code,,\n1,f(a,b)\n", "row 2: more cells than the header's 2"),
+        ('pair_id,code\n1,x\n2,"open\n3,y\n', "row 3: a quote is not closed"),
+        ('pair_id,code\n2,"open\n3,"y"\n', "row 2: a quote is not closed"),
+        ("pair_id,code\n ,x\n", "row 2: 'pair_id' is empty"),
+        ("pair_id,code,sabotaged\n1,x,maybe\n", "row 2: 'sabotaged' is 'maybe'"),
+        ("pair_id,code,split\n1,x,dev\n", "'split' is 'dev'.*'train' or 'test'"),
+        ("pair_id;code;weight\n1;x;1,234\n", "decimals or thousands"),
+        ("pair_id,code,weight\n1,x,nan\n", "finite"),
+        ("pair_id,code\n1,café\n".encode("cp1252"), "not UTF-8.*CSV UTF-8"),
+        ("pair_id,code\n1,x\n".encode("utf-16"), "not UTF-8"),
+        ('{"pair_id": 1}', "row 1: 'code' is missing"),
+        ('{"pair_id": 1, "code": ""}\n{"pair_id": 2,\n', "row 2: not valid JSON"),
+        ('{"pair_id": 1, "code": ""}\n3', "row 2: expected a JSON object"),
+        ('{"pair_id": 1, "code": "a", "code": "b"}', "'code' appears more than once"),
+        ('{"pair_id": 1, "code": "a", "Code": "b"}', "'code' appears more than once"),
+    ],
+)
+def test_faults_name_the_row_and_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_missing_and_oversized_files_are_refused(tmp_path):
+    path = tmp_path / "items.csv"
+    with pytest.raises(InputError, match=r"items\.csv: cannot read the file"):
+        read_rows(path, Item)
+    with path.open("wb") as file:
+        file.truncate(tables.MAX_MEGABYTES * 1_000_000 + 1)
+    with pytest.raises(InputError, match="over the limit of 200 MB"):
+        read_rows(path, Item)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", None])
+def test_any_text_survives_a_round_trip(tmp_path, separator):
+    rng = random.Random(0)
+    codes = ["".join(rng.choices("ab ,;\t\n\"'é{\\\x0c\u2028", k=rng.randrange(12))) for _ in range(300)]
+    path = tmp_path / "items"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if separator:
+            csv.writer(file, delimiter=separator).writerows([("pair_id", "code"), *enumerate(codes)])
+        else:
+            for number, code in enumerate(codes):
+                print(json.dumps({"pair_id": number, "code": code}, ensure_ascii=False), file=file)
+    assert [found.row.code for found in read_rows(path, Item)] == codes
+
+
+def test_the_reader_loads_neither_pandas_nor_inspect():
+    probe = "import sys, voirdire.bench.tables; sys.exit(bool({'pandas', 'inspect_ai'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
