@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, FiniteFloat, ValidationError
 
 from voirdire.bench.errors import InputError
 
@@ -33,7 +33,8 @@ def _number(value: object) -> object:
     text = value.strip().replace("−", "-")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
         raise ValueError("the comma could mark decimals or thousands; use a decimal point or drop the comma")
-    text = text.replace(",", ".")
+    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+|\s*%)?", text):
+        text = text.replace(",", ".")
     return text[:-1].rstrip() + "e-2" if text.endswith("%") else text
 
 
@@ -41,7 +42,7 @@ Keyword = Annotated[T, BeforeValidator(_keyword)]
 """A literal or enum in any letter case, as in `Keyword[Literal["train", "test"]]`."""
 Flag = Keyword[bool]
 Number = Annotated[FiniteFloat, BeforeValidator(_number)]
-Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
+Trimmed = Annotated[str, AfterValidator(lambda text: text.replace("\N{NO-BREAK SPACE}", " ").strip())]
 
 
 class Row(BaseModel):

@@ -40,7 +40,8 @@ def read(tmp_path, monkeypatch):
     [
         'pair_id,code,sabotaged,split,weight\n7,"  a,\n  b",true,test,0.5\n',
         '\ufeffsep=;\r\nPair ID;CODE;Sabotaged;Split;Weight\r\n 7 ;"  a,\r\n  b";TRUE; Test ;0,5\r\n',
-        'My "items, 2; code\n\npair-id\tcode\tsabotaged\tsplit\tweight\t\t\n\t\t\n7\t"  a,\n  b"\tyes\ttest\t50%\t\t',
+        'My "items, 2; code\n\npair-id\tcode\tsabotaged\tsplit\tweight\t\t\n\t\t\n'
+        '7\t"  a,\n  b"\tyes\ttest\t50%\t\t',
         'pair_id, code, sabotaged, split, weight\n7, "  a,\n  b", 1, test, .5\n',
         ',pairId,code,sabotaged,split,weight,other\n0,7,"  a,\n  b",Y,test,5e-1,x\n',
         '\n{"Pair ID": 7, "code": "  a,\\r\\n  b", "sabotaged": 1, "split": "TEST", "weight": "0,5"}\n\n',
@@ -83,7 +84,7 @@ def test_rows_are_numbered_as_users_see_them(read):
 
 
 def test_one_column_keeps_its_commas(read):
-    rows = read('Claim\nTea, not coffee; always\n"Yes, really"\n', model=Claim)
+    rows = read('Claim\nTea, not\xa0coffee; always\n"Yes, really"\n', model=Claim)
     assert [found.row.claim for found in rows] == ["Tea, not coffee; always", "Yes, really"]
 
 
