@@ -134,13 +134,14 @@ def _run_child(request: dict[str, Any], report_pipe: int, user: int | None) -> N
 
 
 def _await_report(child: int, report_pipe: int, limits: dict[str, int]) -> str:
+    overdue = False
+
     def stop_child(*_: object) -> None:
         nonlocal overdue
         overdue = True
         with contextlib.suppress(ProcessLookupError):
             os.kill(child, signal.SIGKILL)
 
-    overdue = False
     signal.signal(signal.SIGALRM, stop_child)
     signal.alarm(limits["wall_seconds"])
     _, status, usage = os.wait4(child, 0)
