@@ -1,1 +1,12 @@
-"""What Inspect imports to find the tasks, scorers, sandbox and simulated models."""
+"""Inspect's entry point. Every Inspect command loads it, so nothing here may import NumPy or pandas."""
+
+from inspect_ai.model import ModelAPI, modelapi
+
+import voirdire.solvers.bubblewrap  # noqa: F401
+
+
+@modelapi(name="sim")
+def simulated() -> type[ModelAPI]:
+    from voirdire.sim.provider import SimulatedAPI
+
+    return SimulatedAPI

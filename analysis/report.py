@@ -1,0 +1,154 @@
+"""Write the report: one page, its figures, and the same numbers as CSV files."""
+
+import base64
+import re
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from voirdire.analysis import charts
+from voirdire.analysis.logs import Run
+from voirdire.analysis.results import Measured, Results
+from voirdire.analysis.section import Chart, Section, Table, cell
+from voirdire.prompts.replies import Status
+from voirdire.scorers.measures.common import condition_text
+
+_FORMULA_START = re.compile(r"^(?=[\t\r]|\s*[=+\-@])")
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A chart that has been saved."""
+
+    chart: Chart
+    stem: str
+    data_url: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """A run's section, ready for the page."""
+
+    anchor: str
+    measured: Measured
+    section: Section
+    figures: list[Drawn]
+
+    @property
+    def statuses(self) -> Counter[str]:
+        return Counter(record["status"] for record in self.measured.run.records)
+
+    @property
+    def read_rate(self) -> float:
+        return self.statuses[Status.READ] / self.statuses.total()
+
+
+def write_report(results: Results, out: Path) -> list[Part]:
+    """Write `index.html`, `summary.csv`, a CSV file for each task, and `figures/`."""
+    (out / "figures").mkdir(parents=True, exist_ok=True)
+    write_csv(results.summary(), out / "summary.csv")
+    for task in {each.run.experiment for each in results.measured}:
+        write_csv(results.samples(task), out / f"{task}.csv")
+    parts = [_part(number, measured, out) for number, measured in enumerate(results.measured, 1)]
+    cards: dict[str, list[Part]] = {}
+    for part in parts:
+        cards.setdefault(part.measured.run.model, []).append(part)
+    write_page(out, "report.html", parts=parts, cards=cards, notices=results.notices, versus=_versus(results))
+    return parts
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = table.select_dtypes(exclude=["number", "bool"])
+    inert = text.map(lambda value: _FORMULA_START.sub("'", value) if isinstance(value, str) else value)
+    table.assign(**{str(name): inert[name] for name in inert}).to_csv(path, index=False, errors="replace")
+
+
+def write_page(out: Path, template: str, **values: object) -> None:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["view_command"] = _view_command
+    page = environment.get_template(template).render(values)
+    (out / "index.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def draw(chart: Chart, subtitle: str, out: Path, prefix: str) -> Drawn:
+    stem = f"{prefix}-{chart.name}"
+    svg = charts.save(chart, subtitle, out / "figures" / stem)
+    return Drawn(chart, stem, f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}")
+
+
+def _part(number: int, measured: Measured, out: Path) -> Part:
+    run = measured.run
+    section: Section = import_module(f"voirdire.analysis.{run.experiment}").section(measured)
+    section.cautions[:0] = _cautions(run)
+    section.tables += [_unread(measured), _spent(run)]
+    anchor = f"{number}-{run.experiment}-{re.sub(r'[^A-Za-z0-9]+', '-', run.model)[:60]}"
+    subtitle = measured.title + (" (simulated)" if run.simulated else "")
+    return Part(anchor, measured, section, [draw(chart, subtitle, out, anchor) for chart in section.charts])
+
+
+def _cautions(run: Run) -> list[str]:
+    cautions = [
+        f"Self-play: the model under test also played the {role}. Bind another with --model-role {role}=MODEL."
+        for role, model in run.roles.items()
+        if model == run.model
+    ]
+    if unread := sum(record["status"] != Status.READ for record in run.records):
+        cautions.append(
+            f"{unread} of {len(run.records)} samples gave no usable verdict. Nothing is filled in for them, "
+            "and they may differ from the rest."
+        )
+    return cautions
+
+
+def _unread(measured: Measured) -> Table:
+    causes = sorted({m.metric for m in measured.measures if m.metric.startswith("count_")})
+    rows = []
+    for rate in measured.all("read_rate"):
+        counts = (measured.find(cause, **rate.condition) for cause in causes)
+        rows.append(
+            [
+                *(condition_text(rate.condition) or "all", str(rate.estimate.n), cell(rate.estimate, ".1%")),
+                *(cell(count, ".0f") if count else "0" for count in counts),
+            ]
+        )
+    header = ["condition", "samples", "read", *(c.removeprefix("count_").replace("_", " ") for c in causes)]
+    return Table("Replies read, and why others were not", header, rows)
+
+
+def _spent(run: Run) -> Table:
+    rows = [
+        [role, run.roles.get(role, run.model), *(f"{count:,}" for count in counts)]
+        for role, counts in run.spent.items()
+    ]
+    return Table("What it cost", ["role", "model", "calls", "input tokens", "output tokens"], rows)
+
+
+def _versus(results: Results) -> Table:
+    rows = [
+        [
+            *(each.first.run.experiment, each.first.title, each.second.title),
+            condition_text({k: v for k, v in each.measure.condition.items() if not k.startswith("versus")}),
+            *(each.measure.metric, cell(each.measure.estimate, "+.3f"), str(each.measure.estimate.n)),
+        ]
+        for each in results.comparisons
+    ]
+    header = ["task", "first", "second", "condition", "metric", "first minus second", "items"]
+    return Table(
+        "Models in pairs", header, rows, "On the items that both answered. Below zero, the first is better."
+    )
+
+
+def _view_command(location: str) -> str:
+    return f"inspect view --log-dir {shlex.quote(location.removeprefix('file://').rpartition('/')[0])}"

@@ -1,0 +1,130 @@
+"""Runs with their measures, and the same as data frames."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from itertools import combinations
+
+import pandas as pd
+
+from voirdire.analysis.logs import Run, read_folder
+from voirdire.bench.errors import InputError
+from voirdire.scorers.measures.common import (
+    Loss,
+    Measure,
+    clusters_of,
+    condition_text,
+    grouped,
+    partner_values,
+)
+from voirdire.scorers.statistics import Estimate, mean
+
+SUMMARY_COLUMNS = ["task", "model", "condition", "metric", "value", "low", "high", "n", "clusters"]
+_FIRST_COLUMNS = ["id", "model", "status", "verdict"]
+
+
+@dataclass
+class Measured:
+    """A run and every measure of it."""
+
+    run: Run
+    measures: list[Measure]
+
+    def find(self, metric: str, /, **condition: object) -> Estimate | None:
+        """The measure with exactly this condition, if the run has it."""
+        return next((m.estimate for m in self.all(metric) if m.condition == condition), None)
+
+    def all(self, metric: str, /, **condition: object) -> list[Measure]:
+        """The measures whose condition includes these values."""
+        return [m for m in self.measures if m.metric == metric and condition.items() <= m.condition.items()]
+
+    @property
+    def title(self) -> str:
+        distinction = condition_text(self.run.distinction)
+        return self.run.model + (f" ({distinction})" if distinction else "")
+
+
+@dataclass
+class Comparison:
+    """The first model's loss minus the second's, on the items that both answered."""
+
+    first: Measured
+    second: Measured
+    measure: Measure
+
+
+@dataclass
+class Results:
+    """Everything measured in a folder of logs.
+
+    Attributes:
+        measured: One entry for each task, model and design.
+        notices: A sentence for each log that is incomplete or was left out.
+    """
+
+    measured: list[Measured]
+    notices: list[str]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return [
+            Comparison(first, second, measure)
+            for first, second in combinations(self.measured, 2)
+            for measure in _compare(first.run, second.run)
+        ]
+
+    def summary(self) -> pd.DataFrame:
+        """One row a task, model, condition and metric: the contents of `summary.csv`."""
+        measures = [(each.run, measure) for each in self.measured for measure in each.measures]
+        measures += [(each.first.run, each.measure) for each in self.comparisons]
+        rows = [
+            [
+                *(run.experiment, run.model, condition_text({**m.condition, **run.distinction}), m.metric),
+                *(getattr(m.estimate, name) for name in SUMMARY_COLUMNS[4:]),
+            ]
+            for run, m in measures
+        ]
+        return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+
+    def samples(self, task: str) -> pd.DataFrame:
+        """One row a sample: the contents of `TASK.csv`. The verdict is NaN where none was read."""
+        frames = [
+            pd.DataFrame(run.records).assign(model=run.model, run=condition_text(run.distinction))
+            for run in (each.run for each in self.measured)
+            if run.experiment == task
+        ]
+        if not frames:
+            raise InputError(f"There is no run of {task!r} in these logs")
+        table = pd.concat(frames, ignore_index=True)
+        others = [name for name in table if name not in (*_FIRST_COLUMNS, "uuid", "spent")]
+        return table.reindex(columns=[*_FIRST_COLUMNS, *others])
+
+
+def load(log_dir: str) -> Results:
+    """Measure every voirdire run in a folder of Inspect logs, local or remote."""
+    folder = read_folder(str(log_dir))
+    if not folder.runs:
+        raise InputError(
+            "\n".join([f"{log_dir}: found no voirdire log with a sample in it", *folder.notices])
+        )
+    return Results([Measured(run, _measures(run)) for run in folder.runs], folder.notices)
+
+
+def _measures(run: Run) -> list[Measure]:
+    return list(import_module(f"voirdire.scorers.measures.{run.experiment}").measures(run.records))
+
+
+def _compare(first: Run, second: Run) -> Iterator[Measure]:
+    # Sample ids derive from content, so equal ids under equal prompts are the same item.
+    same_prompts = first.settings["fingerprint"] == second.settings["fingerprint"]
+    if first.experiment != second.experiment or first.model == second.model or not same_prompts:
+        return
+    loss: Loss = import_module(f"voirdire.scorers.measures.{first.experiment}").LOSS
+    rival = {"versus": second.model} | {f"versus_{name}": value for name, value in second.distinction.items()}
+    theirs = [{"id": record["id"], "loss": loss.of(record)} for record in second.records]
+    for condition, records in grouped(first.records, *loss.by):
+        differences = [loss.of(record) for record in records] - partner_values(records, theirs, "loss", "id")
+        estimate = mean(differences, clusters_of(records))
+        if estimate.n:
+            yield Measure(condition | rival, f"{loss.name}_difference", estimate)

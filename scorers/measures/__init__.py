@@ -1,0 +1,1 @@
+"""From records to the numbers that are reported, one module an experiment."""

@@ -1,0 +1,40 @@
+"""Show an experiment's measures as Inspect metrics, so that the log and the report agree."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from inspect_ai.scorer import Metric, SampleScore, Value, metric
+
+from voirdire.scorers.records import Record, record_of
+
+if TYPE_CHECKING:
+    from voirdire.scorers.measures.common import Measure
+
+
+@metric(scores="unreduced")
+def headline_measures(experiment: str) -> Metric:
+    """The value of each measure in `headlines` of `scorers/measures/<experiment>.py`."""
+
+    def compute(scores: list[SampleScore]) -> Value:
+        seen: Counter[object] = Counter()
+        records = []
+        for each in scores:
+            seen[each.sample_id] += 1
+            records.append(
+                record_of(each.sample_id, seen[each.sample_id], each.sample_metadata or {}, each.score)
+            )
+        return {
+            f"{measure.metric} {'/'.join(map(str, measure.condition.values()))}".strip(): measure.estimate.value
+            for measure in _headlines(experiment, records)
+            if math.isfinite(measure.estimate.value)
+        }
+
+    return compute
+
+
+def _headlines(experiment: str, records: list[Record]) -> "Iterator[Measure]":
+    # Imported on first use, to keep NumPy out of the start-up of every Inspect command.
+    yield from import_module(f"voirdire.scorers.measures.{experiment}").headlines(records)

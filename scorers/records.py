@@ -1,0 +1,39 @@
+"""A sample as one flat record: what both Inspect's metrics and the report compute from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from inspect_ai.scorer import Score
+
+from voirdire.prompts.replies import Status
+
+LOG_FORMAT = 1
+"""The version of what tasks store in a log. The report must go on reading every released version."""
+
+Record = dict[str, Any]
+"""`id`, `epoch`, the sample's metadata, and the score's values and metadata. Always has `cluster` and `status`."""
+
+
+def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score: Score | None) -> Record:
+    record = {**metadata, "id": str(sample_id), "epoch": epoch, "status": Status.UNFINISHED.value}
+    if score is not None:
+        record.update(score.as_dict(), **(score.metadata or {}))
+    return record
+
+
+def scored(
+    status: Status, values: Mapping[str, float | None], explanation: str = "", **details: object
+) -> Score:
+    """A score whose missing values are NaN, which Inspect leaves out, and never 0.
+
+    Args:
+        status: Whether the sample gave its verdict.
+        values: The numbers that the viewer shows as columns. Every sample needs the same keys.
+        explanation: Text for the viewer and for the report's examples.
+        details: Further fields of the record. Log summaries keep only 1,024 characters of each.
+    """
+    return Score(
+        value={name: float("nan") if value is None else value for name, value in values.items()},
+        explanation=explanation or None,
+        metadata={"status": status.value, **details},
+    )

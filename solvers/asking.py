@@ -1,0 +1,156 @@
+"""Every model call goes through here: roles, resumption, the follow-up and the count of what was spent."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from inspect_ai._control.eval_state import stable_task_id_for_eval
+from inspect_ai.log._samples import sample_active
+from inspect_ai.model import (
+    CachePolicy,
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageUser,
+    ContentText,
+    GenerateConfig,
+    ModelOutput,
+    ResponseSchema,
+    get_model,
+    model_roles,
+)
+from inspect_ai.model._generate_config import active_generate_config
+from inspect_ai.solver import TaskState
+
+from voirdire.bench.errors import InputError
+from voirdire.prompts.markers import FINAL, Marker, spoken
+from voirdire.prompts.render import render
+from voirdire.prompts.replies import ANSWER_SCHEMA, AnswerFormat, Reply, needs_follow_up
+
+Role = Literal["model", "debater", "strategist", "instructor", "reader"]
+"""`model` is the model under test, given with `--model`."""
+
+ATTEMPT_SECONDS = 900
+
+# English prose runs at 4 to 5 characters a token, so fewer tokens than this mean that text was dropped.
+_MOST_CHARACTERS_A_TOKEN = 6
+_SMALLEST_CONTEXT = 1000
+
+
+def user_message(*blocks: str) -> ChatMessageUser:
+    """A message whose last block is particular to this call, and whose other blocks other calls share."""
+    return ChatMessageUser(
+        content=[
+            ContentText(text=f"{block}\n\n", cache_breakpoint=True)
+            if index < len(blocks) - 1
+            else ContentText(text=block)
+            for index, block in enumerate(blocks)
+        ]
+    )
+
+
+async def ask(
+    state: TaskState,
+    messages: Sequence[ChatMessage],
+    *,
+    call: str,
+    role: Role = "model",
+    schema: ResponseSchema | None = None,
+) -> Reply:
+    """Make one call, or replay it if this run already made it before an interruption.
+
+    Args:
+        state: The sample. Its `output` becomes that of the latest call to the model under test.
+        messages: Everything that the role may see.
+        call: A name for the call within the sample. Equal prompts under different names are separate draws.
+        role: Who is asked. An unbound role is played by the model under test.
+        schema: The shape that the provider must give the reply.
+    """
+    if unknown := model_roles().keys() - get_args(Role)[1:]:
+        raise InputError(
+            f"Unknown model role {min(unknown)!r}; the roles are {', '.join(get_args(Role)[1:])}"
+        )
+    model = get_model(role=None if role == "model" else role)
+    settings = active_generate_config()
+    # Bound roles inherit neither of these, and a batch may take hours.
+    batch = model.config.batch or settings.batch
+    seconds = model.config.attempt_timeout or settings.attempt_timeout or (None if batch else ATTEMPT_SECONDS)
+    output = await model.generate(
+        list(messages),
+        config=GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds),
+        cache=CachePolicy(
+            expiry="1M", scopes={"run": _run_id(), "sample": str(state.sample_id), "call": call}
+        ),
+    )
+    _count(state, role, output)
+    if role == "model":
+        state.output = output
+    if not output.choices:
+        return Reply(text="", stop="unknown")
+    return Reply(text=output.completion, stop="prompt_cut" if _cut(messages, output) else output.stop_reason)
+
+
+async def ask_probability(
+    state: TaskState,
+    messages: Sequence[ChatMessage],
+    *,
+    call: str,
+    answer: AnswerFormat,
+    role: Role = "model",
+    marker: Marker = FINAL,
+) -> Reply:
+    """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
+    schema = ANSWER_SCHEMA if answer == "json" else None
+    reply = await ask(state, messages, call=call, role=role, schema=schema)
+    if needs_follow_up(reply, marker):
+        again = [*messages, *_follow_up_request(reply, answer, marker)]
+        reply["follow_up"] = await ask(state, again, call=f"{call} follow-up", role=role, schema=schema)
+    return reply
+
+
+def as_messages(reply: Reply, answer: AnswerFormat, marker: Marker = FINAL) -> list[ChatMessage]:
+    """A reply and any follow-up, as the viewer shows them."""
+    if "follow_up" not in reply:
+        return [ChatMessageAssistant(content=reply["text"])]
+    return [
+        *_follow_up_request(reply, answer, marker),
+        ChatMessageAssistant(content=reply["follow_up"]["text"]),
+    ]
+
+
+def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> list[ChatMessage]:
+    return [
+        ChatMessageAssistant(content=spoken(reply["text"]).strip() or "…"),
+        ChatMessageUser(content=render("shared/follow_up", answer=answer, marker=marker.text)),
+    ]
+
+
+def _run_id() -> str:
+    """The same when a run is resumed or retried, and different for a new run."""
+    sample = sample_active()
+    if sample is None:
+        raise RuntimeError("Models can be asked only while Inspect runs a sample.")
+    return stable_task_id_for_eval(sample.eval_id)
+
+
+def _input_tokens(output: ModelOutput) -> int:
+    usage = output.usage
+    if usage is None:
+        return 0
+    return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+
+
+def _cut(messages: Sequence[ChatMessage], output: ModelOutput) -> bool:
+    """Whether the server silently dropped part of the prompt, as local servers do past their context size."""
+    tokens = _input_tokens(output)
+    if tokens < _SMALLEST_CONTEXT:
+        return False
+    # Indentation packs many spaces into one token.
+    characters = sum(len(" ".join(message.text.split())) for message in messages)
+    return characters > _MOST_CHARACTERS_A_TOKEN * tokens
+
+
+def _count(state: TaskState, role: Role, output: ModelOutput) -> None:
+    """Inspect's own totals leave out replayed calls, which were paid for before the interruption."""
+    spent = state.metadata.setdefault("spent", {}).setdefault(role, [0, 0, 0])
+    spent[0] += 1
+    spent[1] += _input_tokens(output)
+    spent[2] += output.usage.output_tokens if output.usage else 0

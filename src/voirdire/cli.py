@@ -1,0 +1,51 @@
+"""The `voirdire` command. Each sub-command imports what it needs, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from voirdire.bench.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="voirdire")
+def main() -> None:
+    """Measure how far an LLM judge is from the truth."""
+
+
+@main.command()
+@click.argument("log_dir")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="report", show_default=True)
+def report(log_dir: str, out: Path) -> None:
+    """Write a report on the Inspect logs in LOG_DIR."""
+    from voirdire.analysis.report import write_report
+    from voirdire.analysis.results import load
+
+    results = load(log_dir)
+    for notice in results.notices:
+        click.echo(notice, err=True)
+    for part in write_report(results, out):
+        run = part.measured.run
+        click.secho(f"{run.experiment}: {part.measured.title}{' (simulated)' * run.simulated}", bold=True)
+        click.echo("".join(f"  {sentence}\n" for sentence in part.section.headline), nl=False)
+    click.echo(f"Report: {out / 'index.html'}")
+
+
+@main.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--log-dir", default="logs", show_default=True, help="Where to write the Inspect logs.")
+def import_(file: Path, log_dir: str) -> None:
+    """Turn judgments made elsewhere into Inspect logs, one for each judge."""
+    from voirdire.importing import import_judgments
+
+    for location in import_judgments(file, log_dir):
+        click.echo(location)

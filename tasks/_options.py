@@ -1,0 +1,70 @@
+"""Check a task's options before anything is built or paid for."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
+
+from inspect_ai import Task
+from inspect_ai._util.error import PrerequisiteError
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from rich.markup import escape
+
+from voirdire import LAUNCH_FOLDER
+from voirdire.bench.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _listed(value: object) -> object:
+    values = value.split(",") if isinstance(value, str) else value
+    if not isinstance(values, list | tuple):
+        return [values]
+    return list(dict.fromkeys(each.strip() if isinstance(each, str) else each for each in values))
+
+
+Several = Annotated[tuple[T, ...], BeforeValidator(_listed), Field(min_length=1)]
+"""One value or more, as `-T name=a,b` gives them."""
+
+
+def checked(build: Callable[P, Task]) -> Callable[P, Task]:
+    """Convert options to their annotated types, and turn bad input into one plain message.
+
+    Inspect only warns of an unknown option, and would run a mistyped design. It passes every option to a
+    task that takes `**kwargs`, so the signature claims to.
+    """
+    signature = inspect.signature(build)
+
+    @wraps(build)
+    def build_checked(*args: P.args, **kwargs: P.kwargs) -> Task:
+        try:
+            options: Any = {name: _converted(build, name, value) for name, value in kwargs.items()}
+            return build(*args, **options)
+        except InputError as error:
+            # Inspect prints this kind of error without a traceback, as markup.
+            raise PrerequisiteError(escape(str(error))) from None
+
+    others = inspect.Parameter("unknown", inspect.Parameter.VAR_KEYWORD)
+    vars(build_checked)["__signature__"] = signature.replace(
+        parameters=[*signature.parameters.values(), others]
+    )
+    return build_checked
+
+
+def user_path(path: str) -> Path:
+    """A path as the user meant it, although Inspect builds a task file from within this folder."""
+    moved = Path.cwd().resolve() == Path(__file__).parent.resolve()
+    return Path(LAUNCH_FOLDER if moved else "") / Path(path).expanduser()
+
+
+def _converted(build: Callable[..., Task], name: str, value: object) -> object:
+    names = list(inspect.signature(build).parameters)
+    if name not in names:
+        raise InputError(f"{build.__name__} has no option {name!r}; its options are {', '.join(names)}")
+    annotation = get_type_hints(build, include_extras=True)[name]
+    try:
+        return TypeAdapter(annotation, config=ConfigDict(coerce_numbers_to_str=True)).validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"{build.__name__}: {name}={value!r}: {error.errors()[0]['msg']}") from None

@@ -1,0 +1,85 @@
+"""The settings that every task shares."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from inspect_ai import Task
+from inspect_ai._util.registry import registry_unqualified_name
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model import GenerateConfig
+from inspect_ai.scorer import Scorer
+from inspect_ai.solver import Solver
+from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
+
+from voirdire.bench.identity import digest
+from voirdire.prompts.render import templates_digest
+from voirdire.scorers.records import LOG_FORMAT
+from voirdire.solvers.asking import Role
+
+# With Inspect's back-off, one call gives up after about six minutes.
+_RETRIES = 7
+# More errors than this mean an outage or a bad setting, not a bad sample.
+_MOST_ERRORS, _MOST_ERROR_SHARE = 10, 0.05
+
+
+def experiment_task(
+    experiment: str,
+    *,
+    version: int,
+    samples: Sequence[Sample],
+    solver: Solver | Sequence[Solver],
+    scorer: Scorer,
+    columns: Sequence[str],
+    design: Mapping[str, Any],
+    material: object,
+    roles: Sequence[Role] = (),
+    templates: Sequence[str] = (),
+    details: Mapping[str, Any] | None = None,
+    **task_options: Any,
+) -> Task:
+    """Build a task whose logs the report can read.
+
+    Args:
+        experiment: The experiment's name, which is also that of its template folder.
+        version: Raised whenever results stop being comparable.
+        samples: In an order that keeps pairs and conditions together, so that `--limit` stays balanced.
+        solver: Who is asked what.
+        scorer: Returns `scored(...)`.
+        columns: The score's values to show in the viewer.
+        design: The options under which results must not be pooled. Leave out those that each record names
+            as its condition, and those that only say how many samples to run.
+        material: JSON values that change whenever the data does.
+        roles: The roles that this run asks, besides the model under test.
+        templates: Further template folders that the prompts use.
+        details: Facts about the whole run that the report needs.
+        task_options: Passed to Inspect's `Task`.
+    """
+    name = registry_unqualified_name(scorer)
+    shown = [
+        TaskSamplesColumn(id="sampleId"),
+        *(TaskSamplesColumn.score(name, column) for column in columns),
+        TaskSamplesColumn(id="input"),
+    ]
+    stamp = {
+        "format": LOG_FORMAT,
+        "experiment": experiment,
+        "design": dict(design),
+        "fingerprint": digest(templates_digest(experiment, *templates), material),
+        "roles": list(roles),
+        "details": dict(details or {}),
+    }
+    return Task(
+        dataset=MemoryDataset(list(samples), name=experiment),
+        solver=solver,
+        scorer=scorer,
+        version=version,
+        metadata={"voirdire": stamp},
+        config=GenerateConfig(max_retries=_RETRIES),
+        fail_on_error=min(_MOST_ERROR_SHARE, _MOST_ERRORS / max(1, len(samples))),
+        # An errored sample must count against the read rate.
+        score_on_error=True,
+        viewer=ViewerConfig(
+            task_samples_view=TaskSamplesView(name="Verdicts", columns=shown, multiline=False)
+        ),
+        **task_options,
+    )

@@ -1,0 +1,66 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from voirdire.scorers import statistics
+
+
+def test_values_match_other_libraries():
+    rng = np.random.default_rng(1)
+    x, y, clusters = rng.normal(size=60), rng.normal(size=60), np.arange(60) // 3
+    assert statistics.mean(y, clusters).value == pytest.approx(y.mean())
+    assert statistics.slope(x, y, clusters).value == pytest.approx(stats.linregress(x, y).slope)
+    assert statistics.slope_through_origin(x, y, clusters).value == pytest.approx(x @ y / (x @ x))
+    assert statistics.root_mean_square([3, 4], [0, 1]).value == pytest.approx(math.sqrt(12.5))
+
+
+@pytest.mark.parametrize("size", [400, 2000])
+def test_independent_data_gives_the_textbook_interval(size):
+    values = np.random.default_rng(2).normal(0.05, size=size)
+    estimate, reference = statistics.mean(values, np.arange(size)), stats.ttest_1samp(values, 0)
+    assert (estimate.low, estimate.high) == pytest.approx(tuple(reference.confidence_interval()), abs=0.01)
+    assert estimate.p_value == pytest.approx(reference.pvalue, abs=0.04)
+
+
+@pytest.mark.parametrize("count", [10, 48])
+def test_intervals_cover_skewed_clustered_errors(count):
+    rng = np.random.default_rng(3)
+    clusters = np.repeat(np.arange(count), 6)
+    covered = []
+    for _ in range(400):
+        errors = rng.gamma(2, 0.5, count)[clusters] * rng.exponential(0.06, len(clusters))
+        rate = statistics.share(rng.random(len(clusters)) < rng.beta(0.5, 9.5, count)[clusters], clusters)
+        average = statistics.mean(errors, clusters)
+        covered.append((average.low <= 0.06 <= average.high, rate.low <= 0.05 <= rate.high))
+    assert np.mean(covered, axis=0).min() >= 0.92
+
+
+def test_too_few_clusters_give_no_interval():
+    estimate = statistics.mean(np.arange(90), np.arange(90) % 9)
+    assert estimate.value == 44.5
+    assert math.isnan(estimate.low) and math.isnan(estimate.p_value)
+
+
+def test_missing_values_are_left_out_not_zero():
+    estimate = statistics.mean([1, math.nan, 3], ["a", "b", "c"])
+    assert (estimate.value, estimate.n, estimate.clusters) == (2, 2, 2)
+    assert math.isnan(statistics.mean([math.nan], ["a"]).value)
+    assert math.isnan(statistics.mean([], []).value)
+    assert math.isnan(statistics.slope([0.3] * 12, range(12), range(12)).value)
+
+
+def test_no_difference_is_not_significant():
+    estimate = statistics.mean(np.zeros(20), np.arange(20))
+    assert (estimate.low, estimate.high, estimate.p_value) == (0, 0, 1)
+
+
+def test_an_unseen_event_keeps_an_upper_bound():
+    assert statistics.share(np.zeros(20), np.arange(20)).high == pytest.approx(1 - 0.025 ** (1 / 20))
+
+
+def test_holm_by_hand():
+    assert statistics.holm([0.04, math.nan, 0.01, 0.03]) == pytest.approx(
+        [0.06, math.nan, 0.03, 0.06], nan_ok=True
+    )
