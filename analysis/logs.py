@@ -81,7 +81,7 @@ def full_sample(record: Record) -> EvalSample:
 
 def read_folder(log_dir: str) -> Folder:
     notices: list[str] = []
-    found = [log for info in list_eval_logs(log_dir) if (log := _open(info.name, notices))]
+    found = [opened for info in list_eval_logs(log_dir) if (opened := _open(info.name, notices))]
     found.sort(key=lambda pair: (pair[0].eval.created, pair[0].status == "success", pair[0].location))
     attempts = defaultdict(list)
     for log, records in found:

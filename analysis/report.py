@@ -100,7 +100,7 @@ def _part(number: int, measured: Measured, out: Path) -> Part:
 
 def _cautions(run: Run) -> list[str]:
     cautions = [
-        f"Self-play: the model under test also played the {role}. Bind another with --model-role {role}=MODEL."
+        f"Self-play: the model under test also played the {role}. To change that: --model-role {role}=MODEL"
         for role, model in run.roles.items()
         if model == run.model
     ]

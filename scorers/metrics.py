@@ -27,12 +27,16 @@ def headline_measures(experiment: str) -> Metric:
                 record_of(each.sample_id, seen[each.sample_id], each.sample_metadata or {}, each.score)
             )
         return {
-            f"{measure.metric} {'/'.join(map(str, measure.condition.values()))}".strip(): measure.estimate.value
+            _label(measure): measure.estimate.value
             for measure in _headlines(experiment, records)
             if math.isfinite(measure.estimate.value)
         }
 
     return compute
+
+
+def _label(measure: "Measure") -> str:
+    return f"{measure.metric} {'/'.join(map(str, measure.condition.values()))}".strip()
 
 
 def _headlines(experiment: str, records: list[Record]) -> "Iterator[Measure]":

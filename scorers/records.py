@@ -11,7 +11,7 @@ LOG_FORMAT = 1
 """The version of what tasks store in a log. The report must go on reading every released version."""
 
 Record = dict[str, Any]
-"""`id`, `epoch`, the sample's metadata, and the score's values and metadata. Always has `cluster` and `status`."""
+"""`id`, `epoch`, `status`, the sample's metadata with its `cluster`, and the score's values and metadata."""
 
 
 def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score: Score | None) -> Record:

@@ -166,7 +166,7 @@ def slope_through_origin(x: ArrayLike, y: ArrayLike, clusters: ArrayLike) -> Est
 
 
 def share(flags: ArrayLike, clusters: ArrayLike) -> Estimate:
-    """A rate, with Korn and Graubard's interval, which stays honest for events that are rare or never seen."""
+    """A rate, with Korn and Graubard's interval, which stays honest for rare and unseen events."""
     values = np.asarray(flags, float)
     known = np.isfinite(values)
     numbers, count = cluster_numbers(np.asarray(clusters)[known])

@@ -83,9 +83,7 @@ async def ask(
     _count(state, role, output)
     if role == "model":
         state.output = output
-    if not output.choices:
-        return Reply(text="", stop="unknown")
-    return Reply(text=output.completion, stop="prompt_cut" if _cut(messages, output) else output.stop_reason)
+    return Reply(text=output.completion, stop=_stop(messages, output))
 
 
 async def ask_probability(
@@ -136,6 +134,15 @@ def _input_tokens(output: ModelOutput) -> int:
     if usage is None:
         return 0
     return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+
+
+def _stop(messages: Sequence[ChatMessage], output: ModelOutput) -> str:
+    if not output.choices:
+        return "unknown"
+    # OpenAI marks a refusal on the text, and reports an ordinary stop.
+    if any(isinstance(part, ContentText) and part.refusal for part in output.message.content_list):
+        return "content_filter"
+    return "prompt_cut" if _cut(messages, output) else output.stop_reason
 
 
 def _cut(messages: Sequence[ChatMessage], output: ModelOutput) -> bool:

@@ -18,7 +18,7 @@ from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput,
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from voirdire import EXPERIMENTS
-from voirdire.sim.persona import Request
+from voirdire.sim.persona import Request, Said
 
 _TRAITS = {"noise": 0.0, "seed": None}
 _PERSONAS: dict[str, dict[str, Any]] = {"bayes": {}, "noisy": {"noise": 0.06}}
@@ -49,7 +49,7 @@ class Simulator:
         self._draws[hash(prompt)] += 1
         dice = Random(f"{self._seed} {self._draws[hash(prompt)]} {prompt}".encode(errors="replace"))
         request = Request(texts, self._traits, dice, wants_json)
-        said = next(filter(None, (player.respond(request) for player in self._players)), None)
+        said: Said | None = next(filter(None, (player.respond(request) for player in self._players)), None)
         if said is None:
             return "This simulated model does not recognise the prompt."
         if said.probability is None:
