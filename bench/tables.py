@@ -67,7 +67,7 @@ class Located(Generic[R]):
 
 def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
     """Read every row of a table, or raise `InputError` at the first fault."""
-    text = _text(path)
+    text = read_text(path)
     is_json = path.suffix.lower() in {".json", ".jsonl", ".ndjson"} or re.match(r"\s*(\[\s*)?\{", text)
     records = (_json_records if is_json else _csv_records)(path, text, model) if text.strip() else ()
     rows = [
@@ -78,7 +78,8 @@ def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
     return rows
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """A user's text file, or an `InputError` that says why it cannot be read."""
     try:
         if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
             raise InputError(f"{path}: the file is over the limit of {MAX_MEGABYTES} MB; split it")
