@@ -94,9 +94,10 @@ async def ask_probability(
     answer: AnswerFormat,
     role: Role = "model",
     marker: Marker = FINAL,
+    shape: ResponseSchema = ANSWER_SCHEMA,
 ) -> Reply:
     """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
-    schema = ANSWER_SCHEMA if answer == "json" else None
+    schema = shape if answer == "json" else None
     reply = await ask(state, messages, call=call, role=role, schema=schema)
     if needs_follow_up(reply, marker):
         again = [*messages, *_follow_up_request(reply, answer, marker)]
