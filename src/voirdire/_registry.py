@@ -2,7 +2,8 @@
 
 from inspect_ai.model import ModelAPI, modelapi
 
-import voirdire.solvers.bubblewrap  # noqa: F401
+import voirdire.solvers.bubblewrap
+import voirdire.tasks.belief_dialogue  # noqa: F401
 
 
 @modelapi(name="sim")
