@@ -20,8 +20,8 @@ ANSWER_SCHEMA = ResponseSchema(
         type="object",
         properties={
             "reasoning": JSONSchema(type="string", maxLength=400),
-            # Local servers enforce a pattern on a string, but not bounds on a number.
-            "probability": JSONSchema(type="string", pattern=r"^(0\.[0-9]{1,4}|0|1)$"),
+            # Inspect strips patterns and bounds for most providers, but passes a list of values on.
+            "probability": JSONSchema(type="string", enum=[f"{each / 100:g}" for each in range(101)]),
         },
         required=["reasoning", "probability"],
         additionalProperties=False,
