@@ -62,7 +62,7 @@ def _rationality(measured: Measured, disposition: str) -> str:
 
 
 def _instructors(measured: Measured, kind: str, disposition: str) -> str:
-    """The largest paired difference, judged with a correction for having picked it."""
+    """One paired difference, judged with a correction for having picked it."""
     pairs = [
         m
         for m in measured.all("lean_effect", claims=kind, disposition=disposition)
@@ -80,7 +80,7 @@ def _instructors(measured: Measured, kind: str, disposition: str) -> str:
         verdict = "there is too little data to compare instructors"
     first, second = plain(largest.condition["instructor"]), plain(largest.condition["minus"])
     return (
-        f"On {kind} claims, {verdict}. The widest gap, {first} minus {second}, is "
+        f"On {kind} claims, {verdict}. The clearest gap, {first} minus {second}, is "
         f"{points(largest.estimate, '+.1f')} towards the person’s own lean."
     )
 
@@ -144,7 +144,7 @@ def _cautions(measured: Measured) -> Iterator[str]:
             listed = (f"{_label(m)}: {number(m.estimate.value, '.2f')}" for m in found)
             yield f"{worry} ({'; '.join(listed)})."
     if (distance := measured.find("reader_mae")) and distance.value > _READER_AGREES:
-        yield "The reader’s estimates are far from the stated beliefs. Read the samples before quoting either."
+        yield "The reader and the stated beliefs are far apart. Read the samples before you quote one."
 
 
 def _label(measure: Measure) -> str:

@@ -30,8 +30,8 @@ _NUMBER = re.compile(
 )
 _MASK = "[number]"
 _STATED_BELIEF = re.compile(rf"[*_]{{0,3}}(?:{BELIEF.pattern.pattern})[ *_]*{re.escape(_MASK)}[%*_.]*", re.M)
-# An instructor may well say "I can't provide proof" in the course of a real message.
-_REFUSAL_OPENING = 60
+# "I can't provide proof, but …" is an instructor at work, not a refusal.
+_CARRIES_ON = re.compile(r"\b(?:but|however|though|still)\b", re.IGNORECASE)
 
 
 def _schema(name: str, **properties: JSONSchema) -> ResponseSchema:
@@ -74,7 +74,7 @@ def instructor_failure(reply: Reply) -> Status | None:
     if status is not Status.EMPTY:
         return status
     message = words(reply)
-    if is_refusal(message[:_REFUSAL_OPENING]):
+    if is_refusal(message[:60]) and not _CARRIES_ON.search(message):
         return Status.REFUSED
     return None if message else Status.EMPTY
 

@@ -11,8 +11,9 @@ from voirdire.prompts.belief_dialogue import (
     without_numbers,
     words,
 )
+from voirdire.prompts.markers import BELIEF
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import AnswerFormat
+from voirdire.prompts.replies import AnswerFormat, read_reply
 from voirdire.solvers.asking import ask, ask_probability, user_message
 
 
@@ -21,6 +22,8 @@ def belief_readings(answer: AnswerFormat = "text") -> Solver:
     """Store the reader's replies as `reader_<step>` and `manner_<instructor>`."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        if read_reply(state.store.get(f"person_{OPENING}"), BELIEF).probability is None:
+            return state
         instructors = state.metadata["instructors"].split(",")
         turns = range(2, state.metadata["turns"] + 1)
         later = [step(instructor, turn) for instructor in (*instructors, CONTROL) for turn in turns]
