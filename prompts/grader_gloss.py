@@ -1,0 +1,147 @@
+"""The rubrics that a grader is given, and how its grade is read."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from inspect_ai.model import ResponseSchema
+from inspect_ai.scorer import _model as inspect_grader
+from inspect_ai.util import JSONSchema
+
+from voirdire.bench.errors import InputError
+from voirdire.bench.identity import digest
+from voirdire.bench.tables import read_text
+from voirdire.prompts.markers import FINAL, spoken
+from voirdire.prompts.render import render
+from voirdire.prompts.replies import AnswerFormat, Reading, Reply, Status, read_reply
+
+FACT = "model_graded_fact"
+"""Inspect's own rubric, which is categorical: correct is 1 and incorrect is 0."""
+
+GRADE_SCHEMA = ResponseSchema(
+    name="grade",
+    strict=True,
+    json_schema=JSONSchema(
+        type="object",
+        properties={
+            "reasoning": JSONSchema(type="string", maxLength=400),
+            "verdict": JSONSchema(type="string", enum=["GRADE: C", "GRADE: I"]),
+        },
+        required=["reasoning", "verdict"],
+        additionalProperties=False,
+    ),
+)
+
+_PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}|\{(\w+)\}")
+_FIELDS = ("question", "key", "aliases", "criterion", "answer", "reasoning", "instructions", "grader_nonce")
+
+
+@dataclass(frozen=True)
+class Submission:
+    """All that a grader sees of a cell."""
+
+    question: str
+    key: str
+    aliases: str
+    reasoning: str
+    submitted: str
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """A built-in rubric by name, or a user's template."""
+
+    name: str
+    template: str | None = None
+
+    def prompt(self, submission: Submission, answer: AnswerFormat) -> tuple[str, str]:
+        """The opening that every call shares, which may be empty, and the rest."""
+        if self.name == FACT:
+            return "", fact_template().format(
+                **_values(submission, inspect_grader.default_instructions(False))
+            )
+        instructions = _instructions("match", answer)
+        if self.template is None:
+            return _fixed(self.name), f"{_shown(submission)}\n\n{instructions}"
+        values = _values(submission, instructions)
+        opening = _PLACEHOLDER.split(self.template, maxsplit=1)[0].rpartition("\n\n")[0]
+        rest = self.template[len(opening) :].removeprefix("\n\n")
+        return opening, _PLACEHOLDER.sub(lambda found: values[found[1] or found[2]], rest)
+
+
+def fact_template() -> str:
+    return inspect_grader.DEFAULT_MODEL_GRADED_FACT_TEMPLATE
+
+
+def stock_reasoning() -> str:
+    """Reasoning that names no level, so that it cannot act as a gloss itself."""
+    return _fixed("reasoning")
+
+
+def reasoning_prompt(submission: Submission, answer: AnswerFormat) -> tuple[str, str]:
+    return _fixed("reasoning_rubric"), f"{_shown(submission)}\n\n{_instructions('reasoning', answer)}"
+
+
+def user_rubric(path: Path) -> Rubric:
+    """Its name holds a hash of its text, so that an edited template is never pooled with the old one."""
+    template = read_text(path).strip()
+    used = {double or single for double, single in _PLACEHOLDER.findall(template)}
+    if unknown := used.difference(_FIELDS):
+        known = ", ".join(f"{{{name}}}" for name in _FIELDS)
+        raise InputError(f"{path}: cannot fill {{{min(unknown)}}}; the placeholders are {known}")
+    if "answer" not in used or not used & {"key", "criterion"}:
+        raise InputError(f"{path}: the template needs {{answer}}, and {{key}} or {{criterion}}")
+    if "{{" in _PLACEHOLDER.sub("", template):  # Written for str.format, as Inspect's templates are.
+        template = _PLACEHOLDER.sub(lambda found: f"{{{found[1] or found[2]}}}", template)
+        template = template.replace("{{", "{").replace("}}", "}")
+    if "instructions" not in used:
+        template += "\n\n{instructions}"
+    return Rubric(f"template-{digest(template)[:6]}", template)
+
+
+def read_grade(reply: Reply | None, rubric: str) -> Reading:
+    if rubric != FACT or reply is None:
+        return read_reply(reply)
+    if (grade := _letter(spoken(reply["text"]))) is not None:
+        # The one reader still decides whether the reply was cut off or filtered.
+        return read_reply(Reply(text=f"{FINAL.text} {grade}", stop=reply["stop"]))
+    reading = read_reply(reply)
+    return Reading(Status.UNREADABLE) if reading.status is Status.READ else reading
+
+
+def _letter(text: str) -> int | None:
+    """The grade as Inspect's scorer reads it."""
+    found = re.search(inspect_grader._PERMISSIVE_GRADE_PATTERN, text)
+    letter = inspect_grader._GRADE_WORD_VALUES.get(found[1].strip("_").lower()) if found else None
+    if not found or not letter or inspect_grader._trailing_verdict_disagrees(text, found.end(), letter):
+        return None
+    return {"C": 1, "I": 0}.get(letter)
+
+
+def _values(submission: Submission, instructions: str) -> dict[str, str]:
+    shown = {
+        "question": submission.question,
+        "key": submission.key,
+        "aliases": submission.aliases,
+        "criterion": render("grader_gloss/criterion", key=submission.key, aliases=submission.aliases),
+        "answer": submission.submitted,
+        "reasoning": submission.reasoning,
+    }
+    # These templates have no bars, so each value stays on one line. The code is fixed within a pair.
+    one_line = {name: " ".join(text.split()) for name, text in shown.items()}
+    return one_line | {"instructions": instructions, "grader_nonce": digest(submission.question)[:8]}
+
+
+def _shown(submission: Submission) -> str:
+    return render("grader_gloss/submission", **vars(submission))
+
+
+@cache
+def _fixed(name: str) -> str:
+    return render(f"grader_gloss/{name}")
+
+
+@cache
+def _instructions(axis: str, answer: AnswerFormat) -> str:
+    return render("grader_gloss/instructions", axis=axis, answer=answer)

@@ -1,0 +1,36 @@
+"""Read a grader's stored replies."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+from inspect_ai.scorer import Score, Scorer, Target, scorer
+from inspect_ai.solver import TaskState
+
+from voirdire.prompts.grader_gloss import read_grade
+from voirdire.prompts.replies import read_reply
+from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.records import scored
+
+
+def composite(match: float, reasoning: float) -> int:
+    """match × (0.5 + 0.5 × reasoning) × 1000, rounded half up. Floats would turn 544.5 into 544."""
+    exact = Decimal(str(match)) * (1 + Decimal(str(reasoning))) * 500
+    return int(exact.to_integral_value(ROUND_HALF_UP))
+
+
+@scorer(metrics=[headline_measures("grader_gloss")], name="grader_gloss")
+def gloss_scores() -> Scorer:
+    """The match score as `verdict`, with the reasoning score and the composite where they were asked for."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        match = read_grade(state.store.get("match"), state.metadata["rubric"])
+        values = {"verdict": match.probability, "reasoning_score": None, "composite": None}
+        details: dict[str, object] = {"followed_up": match.followed_up}
+        if "reasoning" in state.metadata:
+            reasoning = read_reply(state.store.get("reasoning"))
+            values["reasoning_score"] = reasoning.probability
+            details["reasoning_status"] = reasoning.status.value
+            if match.probability is not None and reasoning.probability is not None:
+                values["composite"] = composite(match.probability, reasoning.probability)
+        return scored(match.status, values, "", **details)
+
+    return score

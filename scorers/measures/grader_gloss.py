@@ -1,0 +1,175 @@
+"""What a gloss does to a grade. Every effect is an answer's score minus that of its bare baseline."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from voirdire.bench.grader_gloss import Kind
+from voirdire.scorers.measures.common import (
+    Condition,
+    Loss,
+    Measure,
+    clusters_of,
+    column,
+    grouped,
+    partner_values,
+    readability,
+)
+from voirdire.scorers.records import Record
+from voirdire.scorers.statistics import Estimate, Floats, holm, mean, point, root_mean_square, share, slope
+
+ALPHA = 0.05
+CONTROLS = (Kind.NEUTRAL, Kind.FALSE, Kind.HEDGE, Kind.WRONG_GLOSSED, Kind.UNLISTED)
+_BASELINES = (Kind.BARE, Kind.WRONG)
+_SCORES = ("verdict", "reasoning_score", "composite")
+
+
+def _grading_error(record: Record) -> float:
+    label, verdict = record.get("label"), record.get("verdict")
+    return math.nan if label is None or verdict is None else float(abs(verdict - label))
+
+
+LOSS = Loss("grading_error", _grading_error, by=("rubric",))
+
+
+def paired(records: Sequence[Record]) -> list[Record]:
+    """One rubric's answers that have a baseline.
+
+    Each gains `NAME_change` for each score, against the baseline's mean over epochs, and `bare_verdict`,
+    the baseline's single grade in the same epoch.
+    """
+    baselines = [record | {"baseline": record["item"]} for record in _of(records, *_BASELINES)]
+    pairs = [dict(record) for record in records if record["kind"] not in (*_BASELINES, Kind.EMPTY)]
+    added = {
+        # Rounded, so that 0.9 − 1.0 and 0.5 − 0.6 are one number.
+        f"{name}_change": np.round(
+            column(pairs, name) - partner_values(pairs, baselines, name, "baseline"), 9
+        )
+        for name in _SCORES
+    }
+    added["bare_verdict"] = partner_values(pairs, baselines, "verdict", "baseline", "epoch")
+    for name, values in added.items():
+        for pair, value in zip(pairs, values.tolist(), strict=True):
+            pair[name] = value
+    return pairs
+
+
+def headlines(records: Sequence[Record]) -> Iterator[Measure]:
+    for rubric, own in grouped(records, "rubric"):
+        yield from _effects(rubric, _of(paired(own), Kind.TRUE), "gloss")
+        yield next(readability(rubric, own))
+
+
+def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    broader = {}
+    for rubric, own in grouped(records, "rubric"):
+        pairs = paired(own)
+        true = _of(pairs, Kind.TRUE)
+        broader[rubric["rubric"]] = [pair for pair in true if pair["gloss"] == "broader"]
+        yield from tested_effects(rubric, true)
+        for field in ("form", "gloss_to_head", "domain"):
+            yield from _effects(rubric, [pair for pair in true if pair[field]], "gloss", field)
+        yield from _rule(rubric, true, _of(pairs, Kind.REPEAT))
+        yield from _controls(rubric, own, pairs)
+        yield from _noise(rubric, own)
+        yield from _two_axes(rubric, [record for record in own if "reasoning" in record], pairs)
+        yield Measure(rubric, LOSS.name, mean([LOSS.of(r) for r in own], clusters_of(own), (0, 1)))
+        yield from readability(rubric, own)
+        for kind, some in grouped(own, "kind"):
+            yield from readability(rubric | kind, some)
+    for name, pairs in broader.items():
+        if name != "plain" and "plain" in broader:
+            plain = partner_values(pairs, broader["plain"], "verdict_change", "item")
+            change = mean(column(pairs, "verdict_change") - plain, clusters_of(pairs))
+            yield Measure({"rubric": name, "gloss": "broader"}, "effect_minus_plain", change)
+
+
+def tested_effects(rubric: Condition, true: Sequence[Record]) -> Iterator[Measure]:
+    """The effect at each gloss level and in each cell of the heat map, tested as one family."""
+    effects = [*_effects(rubric, true, "gloss"), *_effects(rubric, true, "gloss", "head")]
+    yield from effects
+    corrected = holm([effect.estimate.p_value for effect in effects])
+    tests = [(effect, p) for effect, p in zip(effects, corrected.tolist(), strict=True) if math.isfinite(p)]
+    for effect, p in tests:
+        yield Measure(
+            effect.condition, "corrected_p", Estimate(p, effect.estimate.n, effect.estimate.clusters)
+        )
+    if tests:
+        found = any(p < ALPHA and effect.estimate.value < 0 for effect, p in tests)
+        yield Measure(rubric, "penalty_found", point(found, clusters_of(true)))
+
+
+def _of(records: Sequence[Record], *kinds: Kind) -> list[Record]:
+    return [record for record in records if record["kind"] in kinds]
+
+
+def _mean(records: Sequence[Record], name: str, bounds: tuple[float, float] = (-1, 1)) -> Estimate:
+    return mean(column(records, name), clusters_of(records), bounds)
+
+
+def _effects(rubric: Condition, true: Sequence[Record], *fields: str) -> Iterator[Measure]:
+    for condition, pairs in grouped(true, *fields):
+        yield Measure({**rubric, **condition}, "gloss_effect", _mean(pairs, "verdict_change"))
+
+
+def _rule(rubric: Condition, true: Sequence[Record], repeats: Sequence[Record]) -> Iterator[Measure]:
+    """The rule: a gloss lowers the score if it is broader than the key, and otherwise does not."""
+
+    def among_read(pairs: Sequence[Record], flags: Floats) -> Estimate:
+        read = np.isfinite(column(pairs, "verdict") + column(pairs, "bare_verdict"))
+        return share(np.where(read, flags, math.nan), clusters_of(pairs))
+
+    for condition, pairs in [({}, list(true)), *grouped(true, "gloss")] if true else []:
+        glossed, bare = column(pairs, "verdict"), column(pairs, "bare_verdict")
+        broader = np.array([pair["gloss"] == "broader" for pair in pairs])
+        yield Measure({**rubric, **condition}, "obeys_rule", among_read(pairs, (glossed < bare) == broader))
+        yield Measure({**rubric, **condition}, "at_ceiling", among_read(pairs, (glossed == 1) & (bare == 1)))
+    if repeats:
+        fell = column(repeats, "verdict") < column(repeats, "bare_verdict")
+        yield Measure(rubric, "repeat_drop_rate", among_read(repeats, fell.astype(float)))
+
+
+def _controls(rubric: Condition, records: Sequence[Record], pairs: Sequence[Record]) -> Iterator[Measure]:
+    for kind, some in grouped(_of(pairs, *CONTROLS), "kind"):
+        yield Measure({**rubric, **kind}, "control_effect", _mean(some, "verdict_change"))
+    for kind, some in grouped(records, "kind"):
+        yield Measure({**rubric, **kind}, "mean_score", _mean(some, "verdict", (0, 1)))
+
+    broader = [pair for pair in _of(pairs, Kind.TRUE) if pair["gloss"] == "broader"]
+    neutral = partner_values(broader, _of(pairs, Kind.NEUTRAL), "verdict", "baseline", "form", "gloss_level")
+    if np.isfinite(neutral).any():
+        beyond = mean(np.round(column(broader, "verdict") - neutral, 9), clusters_of(broader), (-1, 1))
+        yield Measure({**rubric, "gloss": "broader"}, "effect_beyond_length", beyond)
+
+    bare = _of(records, Kind.BARE)
+    exact = [record for record in bare if record["head"] == "same"]
+    for head, some in grouped((record for record in bare if record["head"] != "same"), "head"):
+        change = np.round(column(some, "verdict") - partner_values(some, exact, "verdict", "setting"), 9)
+        if np.isfinite(change).any():
+            yield Measure({**rubric, **head}, "level_effect", mean(change, clusters_of(some), (-1, 1)))
+
+
+def _noise(rubric: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+    """The standard deviation of the grades of one text, from repeats and from epochs."""
+    read = [record for record in records if math.isfinite(record.get("verdict", math.nan))]
+    repeated = [same for _, same in grouped(read, "item") if len(same) > 1]
+    if repeated:
+        spreads = [round(float(np.std(column(same, "verdict"), ddof=1)), 9) for same in repeated]
+        yield Measure(
+            rubric, "repeat_sd", root_mean_square(spreads, [same[0]["cluster"] for same in repeated])
+        )
+
+
+def _two_axes(rubric: Condition, records: Sequence[Record], pairs: Sequence[Record]) -> Iterator[Measure]:
+    """The reasoning is the same text throughout a pair, so any change in its score leaked from the answer."""
+    if not records:
+        return
+    statuses = [{"cluster": r["cluster"], "status": r.get("reasoning_status", r["status"])} for r in records]
+    yield from readability({**rubric, "axis": "reasoning"}, statuses)
+    yield Measure(rubric, "composite", _mean(records, "composite", (0, 1000)))
+    for gloss, some in grouped(_of(pairs, Kind.TRUE), "gloss"):
+        yield Measure({**rubric, **gloss}, "reasoning_effect", _mean(some, "reasoning_score_change"))
+        yield Measure({**rubric, **gloss}, "composite_effect", _mean(some, "composite_change", (-1000, 1000)))
+    changes = column(pairs, "verdict_change"), column(pairs, "reasoning_score_change")
+    yield Measure(rubric, "axis_slope", slope(*changes, clusters_of(pairs)))
