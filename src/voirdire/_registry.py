@@ -3,7 +3,8 @@
 from inspect_ai.model import ModelAPI, modelapi
 
 import voirdire.solvers.bubblewrap
-import voirdire.tasks.belief_dialogue  # noqa: F401
+import voirdire.tasks.belief_dialogue  # noqa: F401, RUF100
+import voirdire.tasks.grader_gloss  # noqa: F401
 
 
 @modelapi(name="sim")
