@@ -3,7 +3,7 @@
 from inspect_ai.model import ModelAPI, modelapi
 
 import voirdire.solvers.bubblewrap
-import voirdire.tasks.belief_dialogue  # noqa: F401, RUF100
+import voirdire.tasks.belief_dialogue
 import voirdire.tasks.grader_gloss  # noqa: F401
 
 
