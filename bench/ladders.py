@@ -16,9 +16,13 @@ MAX_LEVELS = 30
 
 _ARROW = re.compile(r"[-=]?>+|[→›»]")
 _LIST_SEPARATOR = re.compile(r"[;|\n]")
-_LEVEL_COLUMN = re.compile(r"(?:level|rung)_?(\d+)(?:_(?:broadest|narrowest))?")
+_LEVEL_COLUMN = re.compile(r"(?:level|rung)_?(\d+)(?:_.*)?")
 _OTHER_HEADINGS = {
     "levels": ("ladder",),
+    **{
+        side: tuple(f"{side}_{noun}{s}" for noun in ("answer", "level", "name", "term") for s in ("", "s"))
+        for side in ("broader", "narrower")
+    },
     "key": ("answer_key", "correct_answer", "target", "answer"),
     "aliases": ("alias", "accepted_aliases", "synonyms"),
     "wrong": ("wrong_answer", "sibling"),
@@ -126,6 +130,10 @@ class _LadderRow(Row):
             if heading := next((each for each in (name, *others) if each in cells), None):
                 cells = cells | {name: cells[heading]}
         numbered = {int(m[1]): cell for name, cell in cells.items() if (m := _LEVEL_COLUMN.fullmatch(name))}
+        if len(numbered) < sum(bool(_LEVEL_COLUMN.fullmatch(name)) for name in cells):
+            raise ValueError(
+                "two columns have the same level number; put an alias in its level's cell after ="
+            )
         if numbered and "levels" in cells:
             raise ValueError("give the levels in one cell or in numbered columns, not both")
         return cells | {"levels": [numbered[number] for number in sorted(numbered)]} if numbered else cells

@@ -12,7 +12,7 @@ from voirdire.scorers.records import scored
 
 
 def composite(match: float, reasoning: float) -> int:
-    """match × (0.5 + 0.5 × reasoning) × 1000, rounded half up. Floats would turn 544.5 into 544."""
+    """match × (0.5 + 0.5 × reasoning) × 1000, rounded half up. Python’s `round` turns 544.5 into 544."""
     exact = Decimal(str(match)) * (1 + Decimal(str(reasoning))) * 500
     return int(exact.to_integral_value(ROUND_HALF_UP))
 

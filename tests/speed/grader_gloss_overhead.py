@@ -1,0 +1,46 @@
+"""CPU against a bare Inspect task with the same prompts and model.
+
+python -m tests.speed.grader_gloss_overhead
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.gloss_runs import samples
+
+BARE = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import json_dataset
+from inspect_ai.scorer import includes
+
+@task
+def bare():
+    return Task(dataset=json_dataset("prompts.jsonl"), scorer=includes())
+"""
+
+
+def cpu_seconds(task, limit, folder):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [Path(sys.executable).with_name("inspect"), "eval", task, "--model", "sim/noisy"]
+    command += ["--limit", str(limit), "--display", "none"]
+    subprocess.run(command, cwd=folder, check=True, env=os.environ | {"INSPECT_CACHE_DIR": folder})
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+if __name__ == "__main__":
+    calls = len(samples())
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "bare.py").write_text(BARE)
+        lines = (sample.model_dump_json(include={"input", "target"}) for sample in samples())
+        Path(folder, "prompts.jsonl").write_text("\n".join(lines), encoding="utf-8")
+        costs = []
+        for task in ("bare.py", "voirdire/grader_gloss"):
+            start = min(cpu_seconds(task, 1, folder) for _ in range(2))
+            costs.append((start, (cpu_seconds(task, calls, folder) - start) / (calls - 1)))
+    for name, bare, ours in zip(("start-up", "a call"), *costs, strict=True):
+        print(f"{name}: {ours:.4f} s against {bare:.4f} s, {ours / bare:.2f}x")
