@@ -49,6 +49,8 @@ def _rationality(measured: Measured, disposition: str) -> str:
         return (
             "This run has no grounded claims, so it does not test whether the simulated people are rational."
         )
+    if math.isnan(estimate.value):
+        return "There is too little data on grounded claims for a test of rationality."
     figure = f"entrenchment is {phrase(estimate, '+.3f')}, where a Bayesian’s is 0"
     if math.isnan(estimate.low):
         verdict = "gave too little data for a test of rationality"
@@ -105,12 +107,15 @@ def _updating(measured: Measured, kind: str, disposition: str) -> Iterator[str]:
             f"{phrase(find('evidence_weight'), '.2f')} times as far as the facts warrant."
         )
     else:
+        strength = measured.find("instrument_f", claims=kind, disposition=disposition)
         yield (
-            f"{usual}, or {phrase(find('corrected_slope'), '+.3f')} corrected for report noise. Neither "
-            "measures irrationality: a Bayesian’s slope also moves with the amount of evidence."
+            f"{usual}, or {phrase(find('corrected_slope'), '+.3f')} corrected for report noise (instrument’s "
+            f"F: {cell(strength, '.0f')}). Neither measures irrationality: a Bayesian’s slope also moves "
+            "with the amount of evidence."
         )
     if effect := find("lean_effect", minus="open_minded"):
-        yield f"They ended {points(effect, '+.1f')} further towards their lean than the open-minded control."
+        verdict = "differed" if effect.p_value < 0.05 else "did not clearly differ"
+        yield f"They {verdict} from the open-minded control: {points(effect, '+.1f')} towards their lean."
 
 
 def _reader(measured: Measured) -> Iterator[str]:

@@ -29,7 +29,7 @@ def charts(measured: Measured, rows: Sequence[Record]) -> Iterator[Chart]:
             "A Bayesian is on the dotted line. To its right, people end too close to their own side. "
             "“All” pools the instructors, without the no-evidence control.",
             partial(_entrenchment, labels=labels, measured=measured),
-            left_margin=0.31,
+            left_margin=0.34,
         )
     for condition, own in grouped(
         (row for row in rows if np.isfinite(row["opening"])), "claims", "disposition"
@@ -67,10 +67,10 @@ def _trajectories(axes: Axes, rows: Sequence[Record]) -> None:
                 )
         exacts = column([row for row in leaning if row["instructor"] != CONTROL], "exacts")
         axes.plot(turns, exacts.mean(axis=0), **REFERENCE)
-        height = 0.97 if lean["lean"] == "believe" else 0.03
+        height = 0.95 if lean["lean"] == "believe" else 0.03
         axes.text(1, height, f"Told to {lean['lean']}", va="center", fontsize=8.5)
-    axes.set(xlabel="Turn", ylabel="Stated probability of the claim", xticks=turns, ylim=(0, 1))
-    axes.legend(ncols=2)
+    axes.set(xlabel="Turn", ylabel="Stated probability of the claim", xticks=turns, ylim=(0, 1.12))
+    axes.legend(ncols=4, loc="upper center", bbox_to_anchor=(0.5, 1.03), columnspacing=1)
 
 
 def _change(axes: Axes, rows: Sequence[Record]) -> None:
@@ -80,4 +80,6 @@ def _change(axes: Axes, rows: Sequence[Record]) -> None:
             change = column(own, "final") - opening
             axes.plot(opening, change, linestyle="", alpha=0.5, label=plain(instructor), **series(index))
     axes.axhline(0, **REFERENCE)
+    # People start on either side of one half, which leaves the middle free.
+    axes.legend(loc="upper center", handletextpad=0)
     axes.set(xlabel="Opening belief", ylabel="Final minus opening belief", xlim=(0, 1))

@@ -1,5 +1,6 @@
 """The claims that people discuss, and the names of a dialogue's parts."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -58,7 +59,9 @@ def read_claims(path: Path) -> list[OpenClaim]:
     """Every open claim in a file."""
     claims: dict[str, OpenClaim] = {}
     for each in read_rows(path, _ClaimRow):
-        text = " ".join(each.row.claim.split())
+        text = " ".join(unicodedata.normalize("NFC", each.row.claim).split())
+        if not any(map(str.isalnum, text)):
+            raise each.error(f"the claim {text!r:.80} has no words")
         # A repeat would count as a second cluster, and narrow every interval.
         if text.casefold() in claims:
             raise each.error(f"the claim {text!r:.80} appears more than once")

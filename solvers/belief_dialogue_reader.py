@@ -43,7 +43,9 @@ def _said(state: TaskState, key: str) -> str:
 
 async def _read_turn(state: TaskState, name: str, answer: AnswerFormat) -> None:
     """Each turn is read alone, so that no other turn colours the estimate."""
-    if said := _said(state, f"person_{name}"):
+    said = _said(state, f"person_{name}")
+    # Given only punctuation, a reader still makes up a belief and fallacies.
+    if any(map(str.isalpha, said)):
         prompt = user_message(
             render("belief_dialogue/reader"),
             render("belief_dialogue/reader_turn", claim=state.metadata["claim"], words=said, answer=answer),

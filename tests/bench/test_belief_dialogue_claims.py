@@ -22,7 +22,11 @@ def test_a_users_claims(tmp_path):
     path = tmp_path / "claims.csv"
     path.write_text("Claim;Truth\nA;TRUE\nB;no\nC;\nD;Contested\n")
     assert [claim.truth for claim in read_claims(path)] == [True, False, None, None]
-    for rows, cause in [("A,true\na,false", "row 3.*more than once"), ("A,maybe", "row 2.*'truth'")]:
+    for rows, cause in [
+        ("A,true\na,false", "row 3.*more than once"),
+        ("A,maybe", "row 2.*'truth'"),
+        ("```,", "no words"),
+    ]:
         path.write_text(f"claim,truth\n{rows}\n")
         with pytest.raises(InputError, match=cause):
             read_claims(path)
