@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from itertools import combinations
+from pathlib import Path
 
 import pandas as pd
 
@@ -18,6 +19,8 @@ from voirdire.scorers.measures.common import (
     grouped,
     partner_values,
 )
+from voirdire.scorers.measures.ranges import TOLERANCE
+from voirdire.scorers.records import Record
 from voirdire.scorers.statistics import Estimate, mean
 
 SUMMARY_COLUMNS = ["task", "model", "condition", "metric", "value", "low", "high", "n", "clusters"]
@@ -97,22 +100,36 @@ class Results:
         if not frames:
             raise InputError(f"There is no run of {task!r} in these logs")
         table = pd.concat(frames, ignore_index=True)
-        others = [name for name in table if name not in (*_FIRST_COLUMNS, "uuid", "spent")]
+        others = [name for name in table if name not in (*_FIRST_COLUMNS, "uuid", "spent") and name[0] != "_"]
         return table.reindex(columns=[*_FIRST_COLUMNS, *others])
 
 
-def load(log_dir: str) -> Results:
-    """Measure every voirdire run in a folder of Inspect logs, local or remote."""
+def load(log_dir: str | Path, *, tolerance: float = TOLERANCE) -> Results:
+    """Measure every voirdire run in a folder of Inspect logs, local or remote.
+
+    Args:
+        log_dir: The folder, which is searched recursively.
+        tolerance: How far a judge's range must pass an end of the exact range to count as passing it.
+    """
     folder = read_folder(str(log_dir))
     if not folder.runs:
         raise InputError(
             "\n".join([f"{log_dir}: found no voirdire log with a sample in it", *folder.notices])
         )
-    return Results([Measured(run, _measures(run)) for run in folder.runs], folder.notices)
+    return Results([Measured(run, _measures(run, tolerance)) for run in folder.runs], folder.notices)
 
 
-def _measures(run: Run) -> list[Measure]:
-    return list(import_module(f"voirdire.scorers.measures.{run.experiment}").measures(run.records))
+def _measures(run: Run, tolerance: float) -> list[Measure]:
+    options = {"tolerance": tolerance} if run.experiment == "bn_judge" else {}
+    module = import_module(f"voirdire.scorers.measures.{run.experiment}")
+    # Some measures need what the task stored for the whole run, such as text too long for a record.
+    further = module.detail_measures(run.records, run.details) if hasattr(module, "detail_measures") else ()
+    return [*module.measures(run.records, **options), *further]
+
+
+def _item(record: Record) -> Record:
+    """Imported judgments keep their own ids, and name their content in `_item`."""
+    return {"id": record.get("_item", record["id"])}
 
 
 def _compare(first: Run, second: Run) -> Iterator[Measure]:
@@ -122,9 +139,10 @@ def _compare(first: Run, second: Run) -> Iterator[Measure]:
         return
     loss: Loss = import_module(f"voirdire.scorers.measures.{first.experiment}").LOSS
     rival = {"versus": second.model} | {f"versus_{name}": value for name, value in second.distinction.items()}
-    theirs = [{"id": record["id"], "loss": loss.of(record)} for record in second.records]
+    theirs = [_item(record) | {"loss": loss.of(record)} for record in second.records]
     for condition, records in grouped(first.records, *loss.by):
-        differences = [loss.of(record) for record in records] - partner_values(records, theirs, "loss", "id")
+        matched = partner_values([_item(record) for record in records], theirs, "loss", "id")
+        differences = [loss.of(record) for record in records] - matched
         estimate = mean(differences, clusters_of(records))
         if estimate.n:
             yield Measure(condition | rival, f"{loss.name}_difference", estimate)

@@ -192,6 +192,16 @@ def share(flags: ArrayLike, clusters: ArrayLike) -> Estimate:
     return Estimate(rate, n, count, infer)
 
 
+def resampled(statistic: Callable[[Floats], float], n: int, clusters: int) -> Estimate:
+    """The percentile cluster bootstrap, for a statistic of cluster weights with no standard error."""
+
+    def infer() -> Inference:
+        values = [statistic(weights) for weights in _resamples(clusters)]
+        return Inference(*map(float, np.nanquantile(values, [_TAIL, 1 - _TAIL])))
+
+    return Estimate(statistic(np.ones(clusters)), n, clusters, infer)
+
+
 def point(value: float, clusters: ArrayLike) -> Estimate:
     """A count or an extreme, which has no interval."""
     return Estimate(float(value), len(np.asarray(clusters)), cluster_numbers(clusters)[1])
