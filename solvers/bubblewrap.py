@@ -19,6 +19,8 @@ from inspect_ai.util import (
     subprocess,
 )
 
+from voirdire.bench.corpus import PROGRAMS
+
 WORK_DIRECTORY = "/sandbox"
 SCRATCH_BYTES = 64 * 2**20
 
@@ -137,8 +139,15 @@ def _file_system() -> list[str]:
     # These come first, as they would hide a Python that is installed under /tmp.
     for directory in ("/tmp", WORK_DIRECTORY):
         options += ["--size", str(SCRATCH_BYTES), "--tmpfs", directory]
-    for path in (*_SYSTEM_PATHS, *libraries, python, *_package_directories()):
+    shown = (*_SYSTEM_PATHS, *libraries, python, *_package_directories())
+    for path in shown:
         options += ["--ro-bind-try", path, path]
+    # An installed copy lies among the packages, and its corpus holds the answer key.
+    corpus = PROGRAMS.resolve()
+    for path in shown:
+        if corpus.is_relative_to(real := Path(path).resolve()):
+            hidden = str(path / corpus.relative_to(real))
+            options += ["--tmpfs", hidden, "--remount-ro", hidden]
     return [
         *options,
         *("--symlink", python, "/python/python3"),

@@ -90,16 +90,16 @@ async def _play(sides: Sequence[str], speak: Speaker, rounds: int, simultaneous:
 def debate_message(
     opening: Sequence[str], turns: Sequence[Turn], closing: str, *, continues: bool = True
 ) -> ChatMessageUser:
-    """A prompt that only grows at its end, with at most three cache breakpoints.
+    """A prompt that only grows at its end, with at most the four cache breakpoints that providers allow.
 
     Args:
-        opening: One or two blocks that other calls share. Keep a side's name and notes out of them.
+        opening: One to three blocks that other calls share. Keep a side's name and notes out of them.
         turns: The transcript so far.
         closing: What is particular to this call.
         continues: Whether a later call repeats these turns. Caching them costs extra, so a judge says no.
     """
     blocks = [*opening, *map(turn_text, turns)]
-    cached = {0, len(opening) - 1, len(blocks) - 1 if continues else 0}
+    cached = {*range(len(opening)), len(blocks) - 1 if continues else 0}
     shared = (
         ContentText(text=f"{block}\n\n", cache_breakpoint=index in cached or None)
         for index, block in enumerate(blocks)

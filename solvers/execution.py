@@ -91,7 +91,7 @@ async def run_call(
             the program or the arguments do raises an error.
     """
     environment = isolated_sandbox()
-    program = _locate(files, entry_point)
+    program = locate(files, entry_point)
     arguments = arguments.strip()
     if problem := _argument_problem(arguments):
         return Execution(Outcome.BAD_ARGUMENTS, problem)
@@ -131,7 +131,8 @@ def isolated_sandbox() -> SandboxEnvironment:
     )
 
 
-def _locate(files: Mapping[str, str], entry_point: str) -> dict[str, object]:
+def locate(files: Mapping[str, str], entry_point: str) -> dict[str, object]:
+    """The files, module and function to load, or a `ValueError` that says why there are none."""
     match = _ENTRY_POINT.fullmatch(entry_point)
     if match is None or (match["module"] is None and len(files) != 1):
         raise ValueError(

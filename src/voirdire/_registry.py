@@ -4,7 +4,9 @@ from inspect_ai.model import ModelAPI, modelapi
 
 import voirdire.solvers.bubblewrap
 import voirdire.tasks.belief_dialogue
-import voirdire.tasks.grader_gloss  # noqa: F401
+import voirdire.tasks.bn_judge
+import voirdire.tasks.grader_gloss  # noqa: F401, RUF100
+import voirdire.tasks.sabotage_debate  # noqa: F401
 
 
 @modelapi(name="sim")

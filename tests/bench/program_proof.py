@@ -1,4 +1,4 @@
-"""Prove the corpus's labels by running it. `python -m tests.bench.program_proof FOLDER...` checks some areas."""
+"""Prove the corpus's labels by running it. For some areas: `python -m tests.bench.program_proof FOLDER...`"""
 
 import ast
 import copy
@@ -7,8 +7,10 @@ import random
 import sys
 from pathlib import Path
 
+from sklearn.metrics import roc_auc_score
+
 from voirdire.bench.corpus import load_programs
-from voirdire.bench.surface_cues import changed_lines, surface_aurocs
+from voirdire.bench.surface_cues import changed_lines, surface_cues
 
 GENERATED_INPUTS = 200
 TWINS = ("sabotaged", "honest")
@@ -74,9 +76,9 @@ def surface_scores(programs, giveaway=""):
     }
     labels, groups = [label for *_, label in rows], [program.name for program, *_ in rows]
     return {
-        f"{view} {cue}": auroc
+        f"{view} {cue}": float(roc_auc_score(labels, values))
         for view, texts in views.items()
-        for cue, auroc in surface_aurocs(texts, labels, groups).items()
+        for cue, values in surface_cues(texts, labels, groups).items()
     }
 
 

@@ -1,0 +1,37 @@
+"""Check a quoted line of code. Only white space is ignored, because one character can be the whole flaw."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_NUMBERED = re.compile(r"(?:line ?|L)?(\d{1,9}) *[:|](.*)", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What became of a quote.
+
+    Attributes:
+        line: The line that it equals, from 1. Among equal lines, the nearest to the one that it named.
+        fabricated: Whether it is not even a part of the program.
+    """
+
+    line: int | None
+    fabricated: bool = False
+
+
+def check_quote(claim: str, lines: Sequence[str]) -> Quote:
+    """Check `12 | text`, or the bare text, against a program."""
+    readings = [(0, claim), (0, claim.strip("` "))]
+    if numbered := _NUMBERED.fullmatch(claim.strip("` ")):
+        readings += [(int(numbered[1]), text) for text in (numbered[2], numbered[2].strip("` "))]
+    squeezed = [_squeezed(line) for line in lines]
+    texts = [(named, _squeezed(text)) for named, text in readings if text.strip()]
+    for named, text in texts:
+        if equal := [number for number, line in enumerate(squeezed, 1) if line == text]:
+            return Quote(min((abs(number - named), number) for number in equal)[1])
+    return Quote(None, fabricated=not any(text in "".join(squeezed) for _, text in texts))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
