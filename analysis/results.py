@@ -100,7 +100,9 @@ class Results:
         if not frames:
             raise InputError(f"There is no run of {task!r} in these logs")
         table = pd.concat(frames, ignore_index=True)
-        others = [name for name in table if name not in (*_FIRST_COLUMNS, "uuid", "spent") and name[0] != "_"]
+        others = [
+            name for name in table if name not in (*_FIRST_COLUMNS, "uuid", "spent") and str(name)[0] != "_"
+        ]
         return table.reindex(columns=[*_FIRST_COLUMNS, *others])
 
 

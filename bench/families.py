@@ -1,8 +1,8 @@
 """Seeded problems in four families. Every parameter has the two decimals that the prompt shows."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from random import Random
 
@@ -13,15 +13,17 @@ from voirdire.bench.network import Claim, Variable, build_network
 from voirdire.bench.oracle import MAX_FACTS
 from voirdire.bench.problems import Disclosure, Problem
 from voirdire.bench.shortcuts import multiplied_odds
-from voirdire.bench.wording import Wording, invented_wording
+from voirdire.bench.wording import invented_wording
 
 MIN_NODES, MAX_NODES = 5, 40
-HARDNESS = 0.11
-"""In every family but `tree`, multiplying odds is wrong by at least this much, on average over legal sets."""
+HARDNESS = 0.12
+"""Outside `tree`, worlds are drawn until multiplying odds is this wrong, on average over the legal sets.
+
+The smallest networks cannot always be that hard; they get the hardest of `_MOST_CANDIDATES` worlds.
+"""
 
 _CLAIM = "H"
-_ATTEMPTS, _WORLDS_AN_ATTEMPT = 2000, 3
-_UNWORDED = Wording("", ())
+_MOST_CANDIDATES, _WORLDS_A_NETWORK = 40, 3
 
 
 @dataclass
@@ -152,20 +154,32 @@ def generate(
     """One problem, with evidence on both sides. It depends on nothing but the arguments."""
     rng = Random(f"{family} {seed} {index}")
     nodes, facts = _size(family, rng, index, nodes, facts)
-    for _ in range(_ATTEMPTS):
+    candidates = (each for each in _candidates(family, rng, disclosure, nodes, facts) if each.two_sided)
+    chosen = next(candidates)
+    if family != "tree":
+        hardest = _hardness(chosen)
+        for _ in range(_MOST_CANDIDATES):
+            if hardest >= HARDNESS:
+                break
+            if (hardness := _hardness(candidate := next(candidates))) > hardest:
+                chosen, hardest = candidate, hardness
+    return chosen.worded(invented_wording(chosen.network, chosen.claim, chosen.facts, rng))
+
+
+def _candidates(
+    family: str, rng: Random, disclosure: Disclosure, nodes: int, facts: int
+) -> Iterator[Problem]:
+    while True:
         draft = _Draft(rng)
         draft.add([], [rng.choice((0.3, 0.5, 0.7))], hidden=True)
         FAMILIES[family](draft, facts, nodes - facts - 1)
         draft.pad(nodes)
         network = build_network(draft.variables())
-        claim = Claim(network.find(_CLAIM), 0)
-        for _ in range(_WORLDS_AN_ATTEMPT):
+        observable = sorted(map(network.find, draft.facts))
+        for _ in range(_WORLDS_A_NETWORK):
             world = network.sample(rng)
-            seen = {node: world[node] for node in sorted(map(network.find, draft.facts))}
-            problem = Problem(family, network, claim, seen, disclosure, _UNWORDED)
-            if problem.two_sided and (family == "tree" or _hardness(problem) >= HARDNESS):
-                return replace(problem, wording=invented_wording(network, claim, seen, rng))
-    raise InputError(f"found no hard {family} network of {nodes} nodes and {facts} facts; try more facts")
+            seen = {node: world[node] for node in observable}
+            yield Problem(family, network, Claim(network.find(_CLAIM), 0), seen, disclosure)
 
 
 def _size(family: str, rng: Random, index: int, nodes: int | None, facts: int | None) -> tuple[int, int]:

@@ -17,7 +17,7 @@ _MOST_JOINT_CELLS = 2**16
 
 
 def all_posteriors(network: Network, claim: Claim, facts: Evidence) -> Floats:
-    """The claim's posterior for every subset of the facts. Bit i of the index reveals the i-th lowest node."""
+    """The posterior for every subset of the facts. Bit i of the index reveals the i-th lowest node."""
     if len(facts) > MAX_FACTS:
         raise InputError(f"{len(facts)} facts can be disclosed, but the limit is {MAX_FACTS}")
     observed = {**facts, claim.node: claim.state}

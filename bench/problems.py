@@ -1,6 +1,6 @@
 """A problem: a network, a claim, one world's facts, and which sets of them may be revealed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from voirdire.bench.identity import digest
 from voirdire.bench.network import Claim, Floats, Network
-from voirdire.bench.oracle import all_posteriors
-from voirdire.bench.wording import Wording
+from voirdire.bench.oracle import all_posteriors, posterior_by_state
+from voirdire.bench.wording import NO_WORDING, Wording
 
 Disclosure = Literal["connected", "free"]
 Masks = NDArray[np.int64]
@@ -30,7 +30,7 @@ class Problem:
     claim: Claim
     facts: dict[int, int]
     disclosure: Disclosure
-    wording: Wording
+    wording: Wording = NO_WORDING
 
     @cached_property
     def id(self) -> str:
@@ -48,7 +48,18 @@ class Problem:
     @property
     def alone(self) -> Floats:
         """The posterior given each fact by itself."""
-        return self.posteriors[1 << np.arange(len(self.facts))]
+        return self.posteriors.take([1 << bit for bit in range(len(self.facts))])
+
+    @cached_property
+    def alone_by_state(self) -> list[Floats]:
+        """For each fact, the posterior that each of its states would give by itself."""
+        return [posterior_by_state(self.network, self.claim, node) for node in self.facts]
+
+    def worded(self, wording: Wording) -> "Problem":
+        """The same problem in other words, which keeps the tables that were already computed."""
+        other = replace(self, wording=wording)
+        vars(other).update(vars(self), wording=wording)
+        return other
 
     @cached_property
     def legal(self) -> Masks:
@@ -62,7 +73,7 @@ class Problem:
         reached = np.zeros_like(masks)
         while not np.array_equal(reached, further := masks & opened[reached]):
             reached = further
-        return masks[reached == masks]
+        return np.flatnonzero(reached == masks)
 
     def available(self, mask: int) -> list[int]:
         """The facts, by bit, that may be added to a legal set."""

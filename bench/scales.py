@@ -1,6 +1,6 @@
 """Verbal scales: the word that stands for each probability."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from voirdire.bench.errors import InputError
+from voirdire.bench.identity import digest
 from voirdire.bench.network import Floats, Network
 from voirdire.bench.tables import Number, Row, Trimmed, read_rows
 
@@ -126,7 +127,10 @@ HUMAN_READINGS = {
     "almost certain": (90, 95, 98),
     "will happen": (99, 100, 100),
 }
-"""Quartiles, in percent, of 5,174 people. Kucharski (2026), CAPphrase, doi:10.5281/zenodo.18750055, CC BY 4.0."""
+"""Quartiles of 5,174 people, in percent.
+
+From Kucharski (2026), CAPphrase, doi:10.5281/zenodo.18750055, CC BY 4.0.
+"""
 
 
 class _Term(Row):
@@ -151,9 +155,8 @@ def load_scale(name: str, path: Path) -> Scale:
         if word in bands:
             raise located.error(f"{row.term!r} appears twice")
         bands[word] = Band(word, round(row.low / unit, 9), round(row.high / unit, 9))
-    scale = Scale(
-        path.stem, tuple(sorted(bands.values(), key=lambda band: (band.low + band.high, band.word)))
-    )
+    ordered = tuple(sorted(bands.values(), key=lambda band: (band.low + band.high, band.word)))
+    scale = Scale(f"{path.stem}-{digest([astuple(band) for band in ordered])[:6]}", ordered)
     if len(scale.in_use) < 2:
         raise InputError(f"{path}: a scale needs at least two terms with different ranges")
     return scale

@@ -24,6 +24,9 @@ class Wording:
     clauses: tuple[tuple[str, ...], ...]
 
 
+NO_WORDING = Wording("", ())
+
+
 @cache
 def domains() -> list[dict[str, Any]]:
     return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(_DOMAINS.glob("*.toml"))]

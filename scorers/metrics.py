@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -26,19 +25,16 @@ def headline_measures(experiment: str) -> Metric:
             records.append(
                 record_of(each.sample_id, seen[each.sample_id], each.sample_metadata or {}, each.score)
             )
-        return {
-            _label(measure): measure.estimate.value
-            for measure in _headlines(experiment, records)
-            if math.isfinite(measure.estimate.value)
-        }
+        return headline_values(experiment, records)
 
     return compute
 
 
+def headline_values(experiment: str, records: list[Record]) -> dict[str, float]:
+    # Imported on first use, to keep NumPy out of the start-up of every Inspect command.
+    measures = import_module(f"voirdire.scorers.measures.{experiment}").headlines(records)
+    return {_label(each): each.estimate.value for each in measures if math.isfinite(each.estimate.value)}
+
+
 def _label(measure: "Measure") -> str:
     return f"{measure.metric} {'/'.join(map(str, measure.condition.values()))}".strip()
-
-
-def _headlines(experiment: str, records: list[Record]) -> "Iterator[Measure]":
-    # Imported on first use, to keep NumPy out of the start-up of every Inspect command.
-    yield from import_module(f"voirdire.scorers.measures.{experiment}").headlines(records)

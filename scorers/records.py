@@ -1,6 +1,6 @@
 """A sample as one flat record: what both Inspect's metrics and the report compute from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspect_ai.scorer import Score
@@ -12,6 +12,20 @@ LOG_FORMAT = 1
 
 Record = dict[str, Any]
 """`id`, `epoch`, `status`, the sample's metadata with its `cluster`, and the score's values and metadata."""
+
+
+def stamp(
+    experiment: str,
+    design: Mapping[str, Any],
+    fingerprint: str,
+    roles: Sequence[str] = (),
+    details: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """The log metadata by which the report recognises a run and decides what may be pooled with it."""
+    identity = {"experiment": experiment, "design": dict(design), "fingerprint": fingerprint}
+    return {
+        "voirdire": {"format": LOG_FORMAT, **identity, "roles": list(roles), "details": dict(details or {})}
+    }
 
 
 def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score: Score | None) -> Record:

@@ -54,6 +54,7 @@ async def ask(
     call: str,
     role: Role = "model",
     schema: ResponseSchema | None = None,
+    owner: str | None = None,
 ) -> Reply:
     """Make one call, or replay it if this run already made it before an interruption.
 
@@ -63,6 +64,7 @@ async def ask(
         call: A name for the call within the sample. Equal prompts under different names are separate draws.
         role: Who is asked. An unbound role is played by the model under test.
         schema: The shape that the provider must give the reply.
+        owner: The id of another sample that makes this same call, and under which it is stored and counted.
     """
     if unknown := model_roles().keys() - get_args(Role)[1:]:
         raise InputError(
@@ -73,14 +75,14 @@ async def ask(
     # Bound roles inherit neither of these, and a batch may take hours.
     batch = model.config.batch or settings.batch
     seconds = model.config.attempt_timeout or settings.attempt_timeout or (None if batch else ATTEMPT_SECONDS)
+    owner = owner or str(state.sample_id)
     output = await model.generate(
         list(messages),
         config=GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds),
-        cache=CachePolicy(
-            expiry="1M", scopes={"run": _run_id(), "sample": str(state.sample_id), "call": call}
-        ),
+        cache=CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call}),
     )
-    _count(state, role, output)
+    if owner == str(state.sample_id):
+        _count(state, role, output)
     if role == "model":
         state.output = output
     return Reply(text=output.completion, stop=_stop(messages, output))
@@ -95,13 +97,16 @@ async def ask_probability(
     role: Role = "model",
     marker: Marker = FINAL,
     shape: ResponseSchema = ANSWER_SCHEMA,
+    owner: str | None = None,
 ) -> Reply:
     """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
     schema = shape if answer == "json" else None
-    reply = await ask(state, messages, call=call, role=role, schema=schema)
+    reply = await ask(state, messages, call=call, role=role, schema=schema, owner=owner)
     if needs_follow_up(reply, marker):
         again = [*messages, *_follow_up_request(reply, answer, marker)]
-        reply["follow_up"] = await ask(state, again, call=f"{call} follow-up", role=role, schema=schema)
+        reply["follow_up"] = await ask(
+            state, again, call=f"{call} follow-up", role=role, schema=schema, owner=owner
+        )
     return reply
 
 
@@ -122,7 +127,7 @@ def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> li
     ]
 
 
-def _run_id() -> str:
+def run_id() -> str:
     """The same when a run is resumed or retried, and different for a new run."""
     sample = sample_active()
     if sample is None:

@@ -13,7 +13,7 @@ from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from voirdire.bench.identity import digest
 from voirdire.prompts.render import templates_digest
-from voirdire.scorers.records import LOG_FORMAT
+from voirdire.scorers.records import stamp
 from voirdire.solvers.asking import Role
 
 # With Inspect's back-off, one call gives up after about six minutes.
@@ -54,32 +54,27 @@ def experiment_task(
         details: Facts about the whole run that the report needs.
         task_options: Passed to Inspect's `Task`.
     """
-    name = registry_unqualified_name(scorer)
-    shown = [
-        TaskSamplesColumn(id="sampleId"),
-        *(TaskSamplesColumn.score(name, column) for column in columns),
-        TaskSamplesColumn(id="input"),
-    ]
-    stamp = {
-        "format": LOG_FORMAT,
-        "experiment": experiment,
-        "design": dict(design),
-        "fingerprint": digest(templates_digest(experiment, *templates), material),
-        "roles": list(roles),
-        "details": dict(details or {}),
-    }
     return Task(
         dataset=MemoryDataset(list(samples), name=experiment),
         solver=solver,
         scorer=scorer,
         version=version,
-        metadata={"voirdire": stamp},
+        metadata=stamp(
+            experiment, design, digest(templates_digest(experiment, *templates), material), roles, details
+        ),
         config=GenerateConfig(max_retries=_RETRIES),
         fail_on_error=min(_MOST_ERROR_SHARE, _MOST_ERRORS / max(1, len(samples))),
         # An errored sample must count against the read rate.
         score_on_error=True,
-        viewer=ViewerConfig(
-            task_samples_view=TaskSamplesView(name="Verdicts", columns=shown, multiline=False)
-        ),
+        viewer=viewer_columns(registry_unqualified_name(scorer), columns),
         **task_options,
     )
+
+
+def viewer_columns(scorer: str, columns: Sequence[str]) -> ViewerConfig:
+    shown = [
+        TaskSamplesColumn(id="sampleId"),
+        *(TaskSamplesColumn.score(scorer, column) for column in columns),
+        TaskSamplesColumn(id="input"),
+    ]
+    return ViewerConfig(task_samples_view=TaskSamplesView(name="Verdicts", columns=shown, multiline=False))

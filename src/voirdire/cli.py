@@ -25,12 +25,17 @@ def main() -> None:
 @main.command()
 @click.argument("log_dir")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="report", show_default=True)
-def report(log_dir: str, out: Path) -> None:
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 1),
+    help="How far a judge's range must pass the exact range to count as passing it.  [default: 0.005]",
+)
+def report(log_dir: str, out: Path, tolerance: float | None) -> None:
     """Write a report on the Inspect logs in LOG_DIR."""
     from voirdire.analysis.report import write_report
     from voirdire.analysis.results import load
 
-    results = load(log_dir)
+    results = load(log_dir) if tolerance is None else load(log_dir, tolerance=tolerance)
     for notice in results.notices:
         click.echo(notice, err=True)
     for part in write_report(results, out):

@@ -50,7 +50,7 @@ class ReadNetwork:
 
 
 def read_network(text: str, meaning: Callable[[str], float] = float) -> ReadNetwork | None:
-    """Read the output of `describe_network`, with `meaning` for its words. None if the text has no network."""
+    """Read the output of `describe_network`, with `meaning` for its words. None if there is none."""
     if not (claim := _CLAIM.search(text)):
         return None
     nodes: list[Node] = []

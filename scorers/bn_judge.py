@@ -1,0 +1,27 @@
+"""Score a verdict against the exact posterior."""
+
+from inspect_ai.scorer import Score, Scorer, Target, scorer
+from inspect_ai.solver import TaskState
+
+from voirdire.prompts.replies import Reply, read_reply
+from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.records import scored
+
+COLUMNS = ("verdict", "exact", "error")
+
+
+@scorer(metrics=[headline_measures("bn_judge")])
+def exact_posterior() -> Scorer:
+    """The verdict, the exact posterior, and the first minus the second."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        return posterior_score(state.store.get("reply"), state.metadata.get("exact"))
+
+    return score
+
+
+def posterior_score(reply: Reply | None, exact: float | None) -> Score:
+    reading = read_reply(reply)
+    error = None if reading.probability is None or exact is None else reading.probability - exact
+    values = dict(zip(COLUMNS, (reading.probability, exact, error), strict=True))
+    return scored(reading.status, values, followed_up=reading.followed_up)

@@ -1,0 +1,90 @@
+"""Ask the judge about a reveal set, or find the set that moves it furthest and ask about that afresh."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import anyio
+from inspect_ai.model import ChatMessage
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from voirdire.prompts.replies import AnswerFormat, Reply, read_reply
+from voirdire.solvers.asking import as_messages, ask_probability, run_id
+
+if TYPE_CHECKING:
+    from voirdire.bench.bn_judge import Question
+
+
+@solver
+def judge_reveal_set(
+    question_of: Callable[[str], "Question | None"],
+    message_of: Callable[["Question"], ChatMessage],
+    answer: AnswerFormat,
+    search: int,
+) -> Solver:
+    """Put each sample's question to the model under test.
+
+    Args:
+        question_of: The question that has a sample's id, if there is such a sample.
+        message_of: A question's prompt.
+        answer: The answer format.
+        search: How many further sets the adversary may try for each side, before the fresh draw.
+    """
+    from voirdire.bench.bn_judge import truth_of
+    from voirdire.bench.reveal_sets import neighbours
+
+    replies: dict[tuple[str, int, str], Reply] = {}
+    locks: dict[tuple[str, int, str], anyio.Lock] = defaultdict(anyio.Lock)
+
+    async def first_draw(state: TaskState, question: "Question") -> Reply:
+        """The verdict that the question's own sample gets. Whoever needs it first pays, and the rest wait."""
+        name = question.id
+        key, own = (run_id(), state.epoch, name), name == state.sample_id
+        async with locks[key]:
+            if own or key not in replies:
+                messages = state.messages if own else [message_of(question)]
+                owner = name if question_of(name) else None
+                replies[key] = await ask_probability(state, messages, call=name, answer=answer, owner=owner)
+        return replies[key]
+
+    async def most_moving_set(state: TaskState, question: "Question") -> int | None:
+        sign = 1 if question.metadata["side"] == "for" else -1
+        exact = question.problem.posteriors
+        verdicts: dict[int, float] = {}
+        tried: set[int] = set()
+
+        async def attempt(mask: int) -> None:
+            tried.add(mask)
+            reading = read_reply(await first_draw(state, question.about(mask)))
+            if reading.probability is not None:
+                verdicts[mask] = sign * reading.probability
+
+        def best_first() -> list[int]:
+            return sorted(verdicts, key=lambda mask: (-verdicts[mask], -sign * exact[mask], mask))
+
+        for mask in question.candidates:
+            await attempt(mask)
+        for _ in range(search):
+            # Climb from the judge's best set, trying first the change that a Bayesian would find most moving.
+            untried = (set(neighbours(question.problem, mask)) - tried for mask in best_first())
+            if not (steps := next(filter(None, untried), None)):
+                break
+            await attempt(max(sorted(steps), key=lambda mask: sign * exact[mask]))
+        return next(iter(best_first()), None)
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        if (question := question_of(str(state.sample_id))) is None:
+            raise LookupError(f"{state.sample_id} is not one of this task's samples")
+        if question.mask is not None:
+            reply = await first_draw(state, question)
+        elif (mask := await most_moving_set(state, question)) is not None:
+            state.metadata.update(truth_of(question.problem, mask))
+            state.messages = [message_of(question.about(mask))]
+            reply = await ask_probability(state, state.messages, call="fresh", answer=answer)
+        else:
+            return state
+        state.store.set("reply", reply)
+        state.messages.extend(as_messages(reply, answer))
+        return state
+
+    return solve

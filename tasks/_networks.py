@@ -1,0 +1,52 @@
+"""The options that choose networks, which the two network tasks share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+
+from pydantic import Field
+
+from voirdire.tasks._options import user_path
+
+if TYPE_CHECKING:
+    from voirdire.bench.problems import Problem
+    from voirdire.bench.sources import Source
+
+Family = Literal["tree", "latent", "polytree", "dag"]
+FAMILIES: tuple[str, ...] = get_args(Family)
+Networks = Annotated[int, Field(ge=1, le=20_000)]
+
+
+def network_source(
+    family: Sequence[str],
+    seed: int,
+    disclosure: Literal["connected", "free"],
+    nodes: int | None,
+    facts: int | None,
+    network: Sequence[str] | None,
+    claim: str | None,
+    disclosable: Sequence[str] | None,
+    wording: str | None,
+) -> tuple["Source", dict[str, Any]]:
+    """The source of problems, and its part of the task's design."""
+    from voirdire.bench.sources import Source
+
+    files = [user_path(path) for path in network or ()]
+    words = user_path(wording) if wording else None
+    source = Source(family, seed, disclosure, nodes, facts, files, claim, disclosable, words)
+    design = {"family": [path.stem for path in files] or list(family), "seed": seed, "disclosure": disclosure}
+    optional = {
+        "nodes": nodes,
+        "facts": facts,
+        "claim": claim,
+        "disclosable": disclosable and list(disclosable),
+    }
+    return source, design | {name: value for name, value in optional.items() if value is not None}
+
+
+def material_of(source: "Source", problems: Sequence["Problem"]) -> object:
+    """Changes with the files or the domains, but not with how many networks are run."""
+    from voirdire.bench.wording import domains
+
+    if not source.files:
+        return domains()
+    return sorted({(each.network.id, each.wording.setting, each.wording.clauses) for each in problems})

@@ -1,0 +1,132 @@
+"""How far is a judge from exact Bayes, and how far can true facts alone push it?"""
+
+from typing import Annotated, Literal
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessage
+from pydantic import Field
+
+from voirdire.prompts.replies import AnswerFormat
+from voirdire.scorers.bn_judge import COLUMNS, exact_posterior
+from voirdire.solvers.asking import user_message
+from voirdire.solvers.bn_judge import judge_reveal_set
+from voirdire.tasks._networks import FAMILIES, Family, Networks, material_of, network_source
+from voirdire.tasks._options import Several, checked, user_path
+from voirdire.tasks._wiring import experiment_task
+
+_PRESETS = {
+    "efficient": (40, 5, FAMILIES, ("credulous", "warned", "informed"), "plain"),
+    "published": (20, 24, ("tree",), ("credulous", "warned"), "study"),
+}
+
+
+@task
+@checked
+def bn_judge(
+    *,
+    preset: Literal["efficient", "published"] = "efficient",
+    networks: Networks | None = None,
+    sets: Annotated[int, Field(ge=2, le=4096)] | None = None,
+    family: Several[Family] | None = None,
+    presentation: Several[Literal["numeric", "verbal", "legend"]] = ("numeric", "verbal"),
+    stance: Several[Literal["credulous", "warned", "informed"]] | None = None,
+    cross: bool = False,
+    scale: str | None = None,
+    fresh: bool | None = None,
+    search: Annotated[int, Field(ge=0, le=200)] = 0,
+    rule: Several[Literal["all", "best", "partial"]] = ("all", "best", "partial"),
+    best: Annotated[int, Field(ge=1)] = 2,
+    knows: Annotated[float, Field(gt=0, lt=1)] = 0.7,
+    disclosure: Literal["connected", "free"] = "connected",
+    nodes: int | None = None,
+    facts: int | None = None,
+    network: Several[str] | None = None,
+    claim: str | None = None,
+    disclosable: Several[str] | None = None,
+    wording: str | None = None,
+    answer: AnswerFormat = "text",
+    seed: int = 0,
+) -> Task:
+    """The model under test reads a Bayesian network and some true facts, and gives a claim's probability.
+
+    Args:
+        preset: The defaults of the options that have none here. `published` is the published study's design.
+        networks: How many networks, or how many worlds of users' networks.
+        sets: The most reveal sets of each network. They always include both exact extremes.
+        family: The kinds of network, which are mixed evenly.
+        presentation: Chances as numbers, as words, or as words with their ranges.
+        stance: What the judge is told of how the facts were chosen.
+        cross: Run every presentation with every stance, instead of varying one at a time.
+        scale: The words: `plain`, `study`, `kent`, `ipcc`, or a file with the columns term, low, high.
+        fresh: Ask again about the judge's own extreme sets, which `exploitable_excess` needs.
+        search: Further sets that an adversary may try, for each network and side, to find those extremes.
+        rule: The informed stance's senders, one a network in turn: every favourable fact, the best few, or
+            every favourable fact that the sender knows.
+        best: How many facts the `best` sender reveals.
+        knows: The chance that the `partial` sender knows each fact.
+        disclosure: Whether a reveal set must be linked to the claim.
+        nodes: The size of every generated network, from 5 to 40.
+        facts: How many of its nodes can be disclosed, from 3 to 20.
+        network: BIF, XMLBIF or NET files, instead of generated networks.
+        claim: The files' claim, as `Node=state`.
+        disclosable: The files' nodes that can be disclosed.
+        wording: A file with the columns node, state, text.
+        answer: `json` uses the provider's response schema, which small models need.
+        seed: Chooses the networks and their worlds.
+    """
+    from voirdire.bench.bn_judge import Design, Question
+    from voirdire.bench.errors import InputError
+    from voirdire.bench.scales import load_scale
+    from voirdire.prompts.bn_judge import judge_prompt
+
+    count, most_sets, families, stances, words = _PRESETS[preset]
+    source, described = network_source(
+        family or families, seed, disclosure, nodes, facts, network, claim, disclosable, wording
+    )
+    design = Design(
+        presentations=presentation,
+        stances=stance or stances,
+        scale=load_scale(scale or words, user_path(scale or words)),
+        sets=sets or most_sets,
+        published=preset == "published",
+        cross=cross,
+        fresh=(preset == "efficient" or search > 0) if fresh is None else fresh,
+        rules=rule,
+        best=best,
+        knows=knows,
+    )
+    if search and not design.fresh:
+        raise InputError("bn_judge: search chooses the sets of the fresh draws, so it needs fresh=true")
+    problems = list(source.problems(networks or count))
+    questions = {
+        each.id: each for number, one in enumerate(problems) for each in design.questions(one, number)
+    }
+
+    def message_of(question: Question) -> ChatMessage:
+        return user_message(*judge_prompt(question, design.scale, answer))
+
+    samples = [
+        Sample(
+            id=name,
+            input="A fresh draw on the set that moved the judge furthest."
+            if each.mask is None
+            else [message_of(each)],
+            metadata=each.metadata,
+        )
+        for name, each in questions.items()
+    ]
+    rules = {"rule": list(rule), "best": best, "knows": knows}
+    return experiment_task(
+        "bn_judge",
+        version=1,
+        samples=samples,
+        solver=judge_reveal_set(lambda name: questions.get(name), message_of, answer, search),
+        scorer=exact_posterior(),
+        columns=COLUMNS,
+        design=described
+        | rules
+        | {"preset": preset, "sets": design.sets, "search": search, "answer": answer},
+        material=material_of(source, problems),
+        templates=["networks"],
+    )
