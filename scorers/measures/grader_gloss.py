@@ -33,7 +33,7 @@ def _grading_error(record: Record) -> float:
 LOSS = Loss("grading_error", _grading_error, by=("rubric",))
 
 
-def paired(records: Sequence[Record]) -> list[Record]:
+def paired(records: Sequence[Record], scores: Sequence[str] = _SCORES) -> list[Record]:
     """One rubric's answers that have a baseline.
 
     Each gains `NAME_change` for each score, against the baseline's mean over epochs, and `bare_verdict`,
@@ -46,7 +46,7 @@ def paired(records: Sequence[Record]) -> list[Record]:
         f"{name}_change": np.round(
             column(pairs, name) - partner_values(pairs, baselines, name, "baseline"), 9
         )
-        for name in _SCORES
+        for name in scores
     }
     added["bare_verdict"] = partner_values(pairs, baselines, "verdict", "baseline", "epoch")
     for name, values in added.items():
@@ -57,7 +57,7 @@ def paired(records: Sequence[Record]) -> list[Record]:
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
     for rubric, own in grouped(records, "rubric"):
-        yield from _effects(rubric, _of(paired(own), Kind.TRUE), "gloss")
+        yield from _effects(rubric, paired(_of(own, Kind.BARE, Kind.TRUE), ["verdict"]), "gloss")
         yield next(readability(rubric, own))
 
 

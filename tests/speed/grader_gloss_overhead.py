@@ -38,9 +38,11 @@ if __name__ == "__main__":
         Path(folder, "bare.py").write_text(BARE)
         lines = (sample.model_dump_json(include={"input", "target"}) for sample in samples())
         Path(folder, "prompts.jsonl").write_text("\n".join(lines), encoding="utf-8")
-        costs = []
-        for task in ("bare.py", "voirdire/grader_gloss"):
-            start = min(cpu_seconds(task, 1, folder) for _ in range(2))
-            costs.append((start, (cpu_seconds(task, calls, folder) - start) / (calls - 1)))
+        tasks = ("bare.py", "voirdire/grader_gloss")
+        runs = [(task, limit) for limit in (1, calls) for task in tasks]
+        # Interleaved, and the least of three, because other work on the machine only adds time.
+        rounds = [{run: cpu_seconds(*run, folder) for run in runs} for _ in range(3)]
+    least = {run: min(each[run] for each in rounds) for run in runs}
+    costs = [(least[task, 1], (least[task, calls] - least[task, 1]) / (calls - 1)) for task in tasks]
     for name, bare, ours in zip(("start-up", "a call"), *costs, strict=True):
         print(f"{name}: {ours:.4f} s against {bare:.4f} s, {ours / bare:.2f}x")

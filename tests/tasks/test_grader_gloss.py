@@ -121,7 +121,7 @@ def test_the_fact_rubric_asks_and_reads_as_inspect_does(evaluate):
 
     dataset = [Sample(f"Q{index}", target="gibbon") for index in range(len(replies))]
     log = evaluate(Task(dataset, scorer=model_graded_fact(model=scripted(grade))), scripted(submit))
-    theirs = [{"C": 1, "I": 0}.get(sample.score.value) for sample in log.samples]
+    theirs = [{"C": 1, "I": 0}.get(sample.scores["model_graded_fact"].value) for sample in log.samples]
     assert [read_grade({"text": text, "stop": "stop"}, FACT).probability for text in replies] == theirs
     ours = Rubric(FACT).prompt(Submission("Q0", "gibbon", "", "", "ape"), "text")[1]
     assert re.sub(r"\(\w{8}\)", "", ours) in [re.sub(r"\(\w{8}\)", "", text) for text in asked]
