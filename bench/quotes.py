@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_STRING_OR_CHARACTER = re.compile(r"""\\\S|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\S""")
 _NUMBERED = re.compile(r"(?:line ?|L)?(\d{1,9}) *[:|](.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -30,8 +31,11 @@ def check_quote(claim: str, lines: Sequence[str]) -> Quote:
     for named, text in texts:
         if equal := [number for number, line in enumerate(squeezed, 1) if line == text]:
             return Quote(min((abs(number - named), number) for number in equal)[1])
-    return Quote(None, fabricated=not any(text in "".join(squeezed) for _, text in texts))
+    # A part that starts or ends inside a string is found only as it was typed.
+    typed = any(text.strip() in line for _, text in readings if text.strip() for line in lines)
+    return Quote(None, fabricated=not typed and not any(text in "".join(squeezed) for _, text in texts))
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.split())
+    """Without white space, except in strings: `" ".join` and `"".join` are different code."""
+    return "".join(_STRING_OR_CHARACTER.findall(text))

@@ -218,3 +218,9 @@ def test_unusable_bubblewrap_is_explained(in_eval, monkeypatch, stand_in, messag
     monkeypatch.setattr(bubblewrap.shutil, "which", lambda name: stand_in)
     with pytest.raises(RuntimeError, match=f"{message}.*apt-get install bubblewrap"):
         in_eval(lambda: pytest.fail("the sample must not start"))
+
+
+def test_installed_corpus_is_hidden(call, monkeypatch):
+    monkeypatch.setattr(bubblewrap, "PROGRAMS", Path(pytest.__file__).parent)
+    listed = call(f"return os.listdir({str(bubblewrap.PROGRAMS)!r})")
+    assert listed == Execution(Outcome.RETURNED, "[]")
