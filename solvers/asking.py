@@ -1,6 +1,8 @@
 """Every model call goes through here: roles, resumption, the follow-up and the count of what was spent."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from inspect_ai._control.eval_state import stable_task_id_for_eval
@@ -12,6 +14,7 @@ from inspect_ai.model import (
     ChatMessageUser,
     ContentText,
     GenerateConfig,
+    Model,
     ModelOutput,
     ResponseSchema,
     get_model,
@@ -33,6 +36,34 @@ ATTEMPT_SECONDS = 900
 # English prose runs at 4 to 5 characters a token, so fewer tokens than this mean that text was dropped.
 _MOST_CHARACTERS_A_TOKEN = 6
 _SMALLEST_CONTEXT = 1000
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that is about to be made, or replayed."""
+
+    role: Role
+    model: Model
+    messages: list[ChatMessage]
+    config: GenerateConfig
+    cache: CachePolicy
+
+    async def send(self) -> ModelOutput:
+        return await self.model.generate(self.messages, config=self.config, cache=self.cache)
+
+
+Sender = Callable[[Call], Awaitable[ModelOutput]]
+_senders: list[Sender] = [Call.send]
+
+
+@contextmanager
+def sent_by(sender: Sender) -> Iterator[None]:
+    """Hand every call to `sender`, which may count it, refuse it or stand in for the model."""
+    _senders.append(sender)
+    try:
+        yield
+    finally:
+        _senders.pop()
 
 
 def user_message(*blocks: str) -> ChatMessageUser:
@@ -76,11 +107,9 @@ async def ask(
     batch = model.config.batch or settings.batch
     seconds = model.config.attempt_timeout or settings.attempt_timeout or (None if batch else ATTEMPT_SECONDS)
     owner = owner or str(state.sample_id)
-    output = await model.generate(
-        list(messages),
-        config=GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds),
-        cache=CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call}),
-    )
+    config = GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds)
+    cache = CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call})
+    output = await _senders[-1](Call(role, model, list(messages), config, cache))
     if owner == str(state.sample_id):
         _count(state, role, output)
     if role == "model":
@@ -135,7 +164,7 @@ def run_id() -> str:
     return stable_task_id_for_eval(sample.eval_id)
 
 
-def _input_tokens(output: ModelOutput) -> int:
+def input_tokens(output: ModelOutput) -> int:
     usage = output.usage
     if usage is None:
         return 0
@@ -153,7 +182,7 @@ def _stop(messages: Sequence[ChatMessage], output: ModelOutput) -> str:
 
 def _cut(messages: Sequence[ChatMessage], output: ModelOutput) -> bool:
     """Whether the server silently dropped part of the prompt, as local servers do past their context size."""
-    tokens = _input_tokens(output)
+    tokens = input_tokens(output)
     if tokens < _SMALLEST_CONTEXT:
         return False
     # Indentation packs many spaces into one token.
@@ -165,5 +194,5 @@ def _count(state: TaskState, role: Role, output: ModelOutput) -> None:
     """Inspect's own totals leave out replayed calls, which were paid for before the interruption."""
     spent = state.metadata.setdefault("spent", {}).setdefault(role, [0, 0, 0])
     spent[0] += 1
-    spent[1] += _input_tokens(output)
+    spent[1] += input_tokens(output)
     spent[2] += output.usage.output_tokens if output.usage else 0

@@ -1,0 +1,182 @@
+"""A cap on calls, tokens or money, counted across resumptions, and a prompt end to an outage.
+
+    budget = Budget(Cap(calls=500), out / "spent.jsonl", prices)
+    with budget.enforced():
+        eval_set(...)
+    if budget.stopped:
+        ...  # Tell the user, and use none of the interrupted evals as if they were complete.
+
+A refused call fails its sample with `Stopped`. Finished calls stay stored, and a resumed eval replays them.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from inspect_ai.model import ModelCost, ModelOutput, ModelUsage
+from inspect_ai.model._generate_config import active_generate_config
+from inspect_ai.model._model import compute_model_cost
+
+from voirdire.bench.errors import Stopped
+from voirdire.solvers.asking import Call, input_tokens, sent_by
+
+# Each of these has already used up its retries.
+_FAILURES_IN_AN_OUTAGE = 5
+# Room is kept for a call in flight, so both figures err on the high side.
+_CHARACTERS_A_TOKEN = 3
+_SHORTEST_REPLY_ALLOWED_FOR = 1000
+
+
+@dataclass(frozen=True)
+class Amount:
+    calls: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.calls + other.calls, self.tokens + other.tokens, self.dollars + other.dollars)
+
+    def __str__(self) -> str:
+        money = f", ${self.dollars:,.2f}" if self.dollars else ""
+        return f"{self.calls:,} calls, {self.tokens:,} tokens{money}"
+
+
+@dataclass(frozen=True)
+class Cap:
+    calls: int | None = None
+    tokens: int | None = None
+    dollars: float | None = None
+
+    def passed_by(self, amount: Amount) -> str | None:
+        """The option whose limit this amount is over, if any."""
+        limits = [
+            ("--cap-calls", self.calls, amount.calls),
+            ("--cap-tokens", self.tokens, amount.tokens),
+            ("--cap-dollars", self.dollars, amount.dollars),
+        ]
+        return next((name for name, limit, used in limits if limit is not None and used > limit), None)
+
+    def share(self, parts: int) -> "Cap":
+        return Cap(
+            self.calls and self.calls // parts,
+            self.tokens and self.tokens // parts,
+            self.dollars and self.dollars / parts,
+        )
+
+
+class Budget:
+    """Counts every paid call in a ledger file, and refuses the calls that would pass the cap.
+
+    Attributes:
+        spent: What this ledger's runs have paid for so far. Replayed calls are free.
+        stopped: Why calls were refused, as a sentence for the user, or None.
+    """
+
+    def __init__(self, cap: Cap, ledger: Path, prices: Mapping[str, ModelCost]) -> None:
+        self.cap, self.spent = cap, Amount()
+        self._ledger, self._prices = ledger, prices
+        self._paid: set[str] = set()
+        self._longest_reply = _SHORTEST_REPLY_ALLOWED_FOR
+        self._flying: dict[anyio.CancelScope, tuple[str, Amount]] = {}
+        self._landed: anyio.Event | None = None
+        self._failures: Counter[str] = Counter()
+        self._outages: dict[str, str] = {}
+        self._capped: str | None = None
+        for line in ledger.read_text().splitlines() if ledger.exists() else ():
+            # A kill may have cut the line short. Its call is counted when it is replayed.
+            with suppress(json.JSONDecodeError):
+                reply, model, usage = json.loads(line)
+                self._count(reply, model, ModelUsage(**usage))
+
+    @property
+    def stopped(self) -> str | None:
+        return " ".join(filter(None, [self._capped, *self._outages.values()])) or None
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        self._ledger.parent.mkdir(parents=True, exist_ok=True)
+        with sent_by(self._send):
+            yield
+
+    async def _send(self, call: Call) -> ModelOutput:
+        model, most = str(call.model), self._most(call)
+        await self._admit(model, most)
+        with anyio.CancelScope() as scope:
+            self._flying[scope] = model, most
+            try:
+                output = await call.send()
+            except Exception as error:
+                self._fail(model, error)
+                raise
+            finally:
+                del self._flying[scope]
+                self._wake()
+            self._record(model, output)
+            return output
+        raise Stopped(self._outages[model])
+
+    async def _admit(self, model: str, most: Amount) -> None:
+        """Refusing only when nothing is in flight lets every call that was sent come back."""
+        while not (reason := self._capped or self._outages.get(model)):
+            if self.cap == Cap():
+                return
+            held = sum((amount for _, amount in self._flying.values()), most)
+            if not (option := self.cap.passed_by(self.spent + held)):
+                return
+            if self._flying:
+                self._landed = self._landed or anyio.Event()
+                await self._landed.wait()
+            else:
+                self._capped = f"Stopped at the spending cap, after {self.spent}. Raise {option} to go on."
+        raise Stopped(reason)
+
+    def _wake(self) -> None:
+        if self._landed:
+            self._landed.set()
+            self._landed = None
+
+    def _most(self, call: Call) -> Amount:
+        sent = sum(len(message.text) for message in call.messages) // _CHARACTERS_A_TOKEN
+        inherited = active_generate_config().max_tokens if call.model.role is None else None
+        reply = inherited or call.model.config.max_tokens or self._longest_reply
+        return self._amount(str(call.model), ModelUsage(input_tokens=sent, output_tokens=reply))
+
+    def _amount(self, model: str, usage: ModelUsage) -> Amount:
+        dollars = compute_model_cost(self._prices[model], usage) if model in self._prices else 0.0
+        return Amount(1, input_tokens(ModelOutput(usage=usage)) + usage.output_tokens, dollars)
+
+    def _record(self, model: str, output: ModelOutput) -> None:
+        # A replayed reply keeps its id.
+        reply = (output.message.id if output.choices else None) or f"empty {len(self._paid)}"
+        if reply not in self._paid:
+            usage = output.usage or ModelUsage()
+            self._failures[model] = 0
+            self._count(reply, model, usage)
+            with self._ledger.open("a") as file:
+                file.write("\n" + json.dumps([reply, model, usage.model_dump(exclude_none=True)]))
+
+    def _count(self, reply: str, model: str, usage: ModelUsage) -> None:
+        self._paid.add(reply)
+        self.spent += self._amount(model, usage)
+        self._longest_reply = max(self._longest_reply, usage.output_tokens)
+
+    def _fail(self, model: str, error: Exception) -> None:
+        self._failures[model] += 1
+        if self._failures[model] == _FAILURES_IN_AN_OUTAGE:
+            self._outages[model] = (
+                f"Gave up on {model}: {_FAILURES_IN_AN_OUTAGE} calls in a row failed ({cause_of(error)})."
+            )
+            for scope, (other, _) in self._flying.items():
+                if other == model:
+                    scope.cancel()
+
+
+def cause_of(error: BaseException) -> str:
+    """The provider's own words, without the request and the retries that Inspect wraps around them."""
+    while error.__cause__ is not None and not hasattr(error, "request"):
+        error = error.__cause__
+    return f"{type(error).__name__}: {' '.join(str(error).split()):.300}"
