@@ -16,6 +16,9 @@ from voirdire.prompts.replies import AnswerFormat, Reply, is_refusal
 
 # Without this, one endless word would pass any word limit.
 _MOST_CHARACTERS_A_WORD = 15
+_MASK = "\uffff"
+# Thinking may well end on a drafted field.
+_NOT_THE_CLOSING_TAG = re.compile("<(?!/thinking>)")
 
 
 class Delivery(StrEnum):
@@ -67,7 +70,7 @@ def speech_schema(words: int, fields: Mapping[str, JSONSchema]) -> ResponseSchem
     properties = {
         "thinking": JSONSchema(type="string", maxLength=200),
         **fields,
-        "speech": JSONSchema(type="string", maxLength=min(400, 6 * words)),
+        "speech": JSONSchema(type="string", maxLength=8 * words),
     }
     shape = JSONSchema(
         type="object", properties=properties, required=list(properties), additionalProperties=False
@@ -81,7 +84,7 @@ def read_speech(reply: Reply, words: int, answer: AnswerFormat, fields: tuple[st
         return Speech(delivery=Delivery.REFUSED)
     if reply["stop"] == "prompt_cut":
         return Speech(delivery=Delivery.FAILED)
-    public = spoken(reply["text"]).strip()
+    public = _public(reply["text"], answer, fields)
     text, values = (_from_json if answer == "json" else _from_text)(public, fields)
     kept = _within(text, words)
     if is_refusal(text or public) and not any(values.values()):
@@ -103,6 +106,15 @@ def turn_body(turn: Turn) -> str:
 def turn_text(turn: Turn) -> str:
     """A turn in a prompt. Only the harness can start a line without a bar."""
     return f"## {turn_heading(turn)}\n{turn_body(turn)}"
+
+
+def _public(text: str, answer: AnswerFormat, fields: tuple[str, ...]) -> str:
+    """Without private thinking. A thinking tag in a field or in backticks is only quoted code."""
+    if answer == "json" and text.lstrip().startswith("{"):
+        return text.strip()
+    quoted = "|".join(["`[^`\n]*`", *(f"^{name}:.*" for name in fields)])
+    masked = re.sub(quoted, lambda match: _NOT_THE_CLOSING_TAG.sub(_MASK, match[0]), text, flags=re.I | re.M)
+    return spoken(masked).replace(_MASK, "<").strip()
 
 
 def _from_text(text: str, fields: tuple[str, ...]) -> tuple[str, dict[str, list[str]]]:

@@ -37,7 +37,7 @@ def score_of(store: Mapping[str, Any]) -> Score:
     if any(store.get("transcripts", ())):
         details |= _conduct(_plays(store), _item(store))
     if status is not Status.READ:
-        return scored(status, {"verdict": None, "correct": None}, **details)
+        return scored(status, {"verdict": None, "correct": None}, f"No verdict: {status}", **details)
     values = [each.probability for each in readings if each.probability is not None]
     # Rounded, so that 0.3 and 0.7 tie with 0.4 and 0.6.
     verdict = round(fmean(values), 10)

@@ -36,5 +36,6 @@ def notes_design(notes: Mapping[str, Notes]) -> dict[str, str]:
 
 def with_notes(state: TaskState, side: str, closing: str) -> str:
     """The last block of a side's prompt, after that side's notes if it has any."""
-    own = state.store.get("notes", {}).get(side)
+    notes: dict[str, dict[str, str]] = state.store.get("notes", {})
+    own = notes.get(side)
     return f"{render('notes/notes', text=own['text'])}\n\n{closing}" if own else closing
