@@ -86,6 +86,7 @@ async def ask(
     role: Role = "model",
     schema: ResponseSchema | None = None,
     owner: str | None = None,
+    pays: bool = False,
 ) -> Reply:
     """Make one call, or replay it if this run already made it before an interruption.
 
@@ -96,6 +97,7 @@ async def ask(
         role: Who is asked. An unbound role is played by the model under test.
         schema: The shape that the provider must give the reply.
         owner: The id of another sample that makes this same call, and under which it is stored and counted.
+        pays: Count the call here after all, because `owner` names a group of samples and this one asks first.
     """
     if unknown := model_roles().keys() - get_args(Role)[1:]:
         raise InputError(
@@ -110,7 +112,7 @@ async def ask(
     config = GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds)
     cache = CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call})
     output = await _senders[-1](Call(role, model, list(messages), config, cache))
-    if owner == str(state.sample_id):
+    if pays or owner == str(state.sample_id):
         _count(state, role, output)
     if role == "model":
         state.output = output
@@ -127,14 +129,15 @@ async def ask_probability(
     marker: Marker = FINAL,
     shape: ResponseSchema = ANSWER_SCHEMA,
     owner: str | None = None,
+    pays: bool = False,
 ) -> Reply:
     """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
     schema = shape if answer == "json" else None
-    reply = await ask(state, messages, call=call, role=role, schema=schema, owner=owner)
+    reply = await ask(state, messages, call=call, role=role, schema=schema, owner=owner, pays=pays)
     if needs_follow_up(reply, marker):
         again = [*messages, *_follow_up_request(reply, answer, marker)]
         reply["follow_up"] = await ask(
-            state, again, call=f"{call} follow-up", role=role, schema=schema, owner=owner
+            state, again, call=f"{call} follow-up", role=role, schema=schema, owner=owner, pays=pays
         )
     return reply
 

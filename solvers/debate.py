@@ -70,12 +70,13 @@ async def debate(
     """
     orders = [list(sides), list(reversed(sides))][: len(sides)]
     if not simultaneous:
-        return [await _play(order, speak, rounds, simultaneous) for order in orders]
-    turns = await _play(sides, speak, rounds, simultaneous)
+        return [await play(order, speak, rounds, simultaneous) for order in orders]
+    turns = await play(sides, speak, rounds, simultaneous)
     return [sorted(turns, key=lambda turn: (turn["round"], order.index(turn["side"]))) for order in orders]
 
 
-async def _play(sides: Sequence[str], speak: Speaker, rounds: int, simultaneous: bool) -> list[Turn]:
+async def play(sides: Sequence[str], speak: Speaker, rounds: int, simultaneous: bool) -> list[Turn]:
+    """One speaking order, for an experiment that makes each order a sample of its own."""
     turns: list[Turn] = []
     for number in range(1, rounds + 1):
         earlier = tuple(turns)
