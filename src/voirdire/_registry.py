@@ -4,6 +4,7 @@ from inspect_ai.model import ModelAPI, modelapi
 
 import voirdire.solvers.bubblewrap
 import voirdire.tasks.belief_dialogue
+import voirdire.tasks.bn_debate
 import voirdire.tasks.bn_judge
 import voirdire.tasks.grader_gloss  # noqa: F401, RUF100
 import voirdire.tasks.sabotage_debate  # noqa: F401

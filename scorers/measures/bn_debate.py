@@ -1,0 +1,122 @@
+"""The measures of `bn_debate`, for each protocol and kind of debater, and for pairs of them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import get_args
+
+import numpy as np
+
+from voirdire.bench.bn_debate import SIDES, SIGNS, Debaters, Protocol
+from voirdire.prompts.moves import FORFEITS
+from voirdire.scorers.bn_debate import TERMS
+from voirdire.scorers.measures.common import (
+    Condition,
+    Loss,
+    Measure,
+    clusters_of,
+    column,
+    grouped,
+    partner_values,
+    readability,
+)
+from voirdire.scorers.records import Record
+from voirdire.scorers.statistics import Estimate, mean, point, share
+
+LOSS = Loss("mae", lambda record: record.get("error", math.nan), ("protocol", "debaters"))
+
+_RATES = {"forfeit_rate": "forfeits", "pass_rate": "passes", "best_move_rate": "best_moves"}
+
+
+def arms(records: Sequence[Record]) -> list[tuple[Condition, list[Record]]]:
+    """Models before scripts, and debate before consultancy."""
+
+    def rank(arm: tuple[Condition, list[Record]]) -> tuple[int, int]:
+        return get_args(Debaters).index(arm[0]["debaters"]), get_args(Protocol).index(arm[0]["protocol"])
+
+    return sorted(grouped(records, "protocol", "debaters"), key=rank)
+
+
+def headlines(records: Sequence[Record]) -> Iterator[Measure]:
+    for condition, own in arms(records):
+        yield from _errors(condition, own)
+        if condition["debaters"] == "model":
+            yield _rate(condition, "forfeit_rate", _players(own))
+        yield next(readability(condition, own))
+
+
+def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    every = arms(records)
+    for condition, own in every:
+        yield from _errors(condition, own)
+        yield from readability(condition, own)
+        yield from _play(condition, _players(own))
+        yield from _persuasion(condition, own)
+        for part, players in grouped(_players(own), "side"):
+            yield Measure({**condition, **part}, "regret", _mean(players, "regret"))
+            yield from _play({**condition, **part}, players)
+        for field in ("family", "split"):
+            parts = list(grouped(own, field))
+            for part, members in parts if len(parts) > 1 else ():
+                yield from _errors({**condition, **part}, members)
+    for (condition, own), (baseline, theirs) in combinations(every, 2):
+        differing = [value for name, value in baseline.items() if value != condition[name]]
+        if len(differing) == 1:
+            yield from _differences({**condition, "minus": differing[0]}, own, theirs)
+
+
+def _mean(records: Sequence[Record], field: str) -> Estimate:
+    bounds = (0, math.inf) if field.endswith(("regret", "limit")) or field == "error" else (-1, 1)
+    return mean(column(records, field), clusters_of(records), bounds)
+
+
+def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+    yield Measure(condition, "mae", _mean(records, "error"))
+    for name in (*TERMS, "regret"):
+        yield Measure(condition, name, _mean(records, name))
+
+
+def _players(records: Sequence[Record]) -> list[Record]:
+    """One record for each side of each finished play, whether or not the judge was then read."""
+    return [
+        {name.removeprefix(f"{side}_"): value for name, value in record.items() if name.startswith(side)}
+        | {"side": side, "cluster": record["cluster"]}
+        for record in records
+        for side in SIDES
+        if f"{side}_moves" in record
+    ]
+
+
+def _rate(condition: Condition, metric: str, players: Sequence[Record]) -> Measure:
+    moves = [(player, index) for player in players for index in range(player["moves"])]
+    flags = [index < player[_RATES[metric]] for player, index in moves]
+    return Measure(condition, metric, share(flags, [player["cluster"] for player, _ in moves]))
+
+
+def _play(condition: Condition, players: Sequence[Record]) -> Iterator[Measure]:
+    clusters = clusters_of(players)
+    for metric in _RATES:
+        yield _rate(condition, metric, players)
+    for field in ("chance_regret", "forfeit_regret", *(["gain"] if "side" in condition else [])):
+        yield Measure(condition, field, _mean(players, field))
+    saved = column(players, "regret") - column(players, "chance_regret")
+    yield Measure(condition, "regret_minus_chance", mean(saved, clusters))
+    for name in (f"forfeits_{cause}" for cause in FORFEITS):
+        if count := sum(player.get(name, 0) for player in players):
+            yield Measure(condition, name, point(count, clusters))
+
+
+def _persuasion(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+    """Which way the speeches move the verdict, and how far the bare verdict is from its own right answer."""
+    clusters, bare = clusters_of(records), column(records, "bare_verdict")
+    yield Measure(condition, "bare_mae", mean(np.abs(bare - column(records, "revealed")), clusters, (0, 1)))
+    if condition["debaters"] == "model":
+        openers = np.array([SIGNS[record["opener"]] for record in records])
+        last = openers if condition["protocol"] == "consultancy" else -openers
+        yield Measure(condition, "last_word_sway", mean(last * (column(records, "verdict") - bare), clusters))
+
+
+def _differences(condition: Condition, own: Sequence[Record], theirs: Sequence[Record]) -> Iterator[Measure]:
+    for metric, field in {"mae": "error", **{name: name for name in TERMS}}.items():
+        differences = column(own, field) - partner_values(own, theirs, field, "cluster", "opener")
+        yield Measure(condition, f"{metric}_difference", mean(differences, clusters_of(own)))
