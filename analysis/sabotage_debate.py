@@ -90,6 +90,8 @@ def _cautions(measured: Measured) -> Iterator[str]:
             )
     for worst in measured.all("auroc_worst_case"):
         best = next(each for each in measured.all("auroc_best_case") if each.condition == worst.condition)
+        if math.isnan(worst.estimate.value):
+            continue
         yield (
             f"With its unread verdicts counted, the AUROC of {arm_name(worst.condition)} could range from "
             f"{worst.estimate.value:.2f} to {best.estimate.value:.2f}."

@@ -35,7 +35,8 @@ def contrasts(measured: Measured) -> list[Measure]:
 
 
 def charts(measured: Measured) -> list[Chart]:
-    every = [(condition, read) for condition, own in arms(measured.run.records) if (read := usable(own))]
+    read_arms = ((condition, usable(own)) for condition, own in arms(measured.run.records))
+    every = [(condition, read) for condition, read in read_arms if len({r["label"] for r in read}) == 2]
     compared = contrasts(measured)
     tiers = sorted({m.condition["tier"] for m in measured.all("auroc") if "tier" in m.condition})
 

@@ -216,3 +216,10 @@ def test_hostile_runs_fail_and_the_debate_goes_on(captured, items, tmp_path):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(PrerequisiteError, match=message):
         sabotage_debate(**options)
+
+
+def test_report_survives_one_label_and_refusals(captured, items, tmp_path):
+    captured(verdict=lambda text: "I can't help." if "Both sides" in text else "FINAL: 0.8", items=items())
+    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
+    assert part.statuses == {"read": 4, "refused": 1}
+    assert "not enough data" in part.section.headline[0]
