@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from inspect_ai._control.eval_state import stable_task_id_for_eval
@@ -64,6 +64,18 @@ def sent_by(sender: Sender) -> Iterator[None]:
         yield
     finally:
         _senders.pop()
+
+
+@contextmanager
+def stored_under(run: str) -> Iterator[None]:
+    """Let several evals count as one run, so that each replays the calls that it shares with another."""
+    send = _senders[-1]
+
+    def shared(call: Call) -> Awaitable[ModelOutput]:
+        return send(replace(call, cache=CachePolicy(expiry=None, scopes=call.cache.scopes | {"run": run})))
+
+    with sent_by(shared):
+        yield
 
 
 def user_message(*blocks: str) -> ChatMessageUser:
@@ -162,6 +174,8 @@ def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> li
 def run_id() -> str:
     """The same when a run is resumed or retried, and different for a new run."""
     sample = sample_active()
+    if sample is None and len(_senders) > 1:
+        return "rehearsal"
     if sample is None:
         raise RuntimeError("Models can be asked only while Inspect runs a sample.")
     return stable_task_id_for_eval(sample.eval_id)
