@@ -56,11 +56,14 @@ def _contrast(measure: Measure, p_value: float) -> str:
 
 
 def _debate_findings(measured: Measured) -> Iterator[str]:
+    redraw = measured.find("redraw_flip_rate", protocol="direct")
+    by_chance = f" (two direct readings do on {redraw.value:.0%})" if redraw else ""
     for flips in measured.all("order_flip_rate"):
         condition = flips.condition
         yield (
             f"In {arm_name(condition)}, the two speaking orders give opposite verdicts on "
-            f"{phrase(flips.estimate, '.0%')} of items. Hearing the accuser first moves the verdict by "
+            f"{phrase(flips.estimate, '.0%')} of items{by_chance}. "
+            "Hearing the accuser first moves the verdict by "
             f"{points(measured.find('order_bias', **condition), '+.1f')}."
         )
         if found := measured.find("found_flaw", **condition):
