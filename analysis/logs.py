@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from inspect_ai._util.error import is_cancellation_message
 from inspect_ai.log import (
     EvalLog,
     EvalSample,
@@ -18,6 +20,8 @@ from inspect_ai.log import (
 from inspect_ai.model import GenerateConfig
 
 from voirdire import EXPERIMENTS
+from voirdire.analysis.prices import SIMULATED
+from voirdire.bench.errors import Stopped
 from voirdire.prompts.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 
@@ -36,6 +40,7 @@ class Run:
         settings: Everything that must be equal for logs to be pooled.
         roles: The model in each role that the run asked.
         records: One a sample and epoch. A repeat of the same run adds epochs.
+        complete: Whether every planned sample is there.
         distinction: The settings that tell this run from the model's other runs of the experiment.
     """
 
@@ -45,6 +50,7 @@ class Run:
     roles: dict[str, str]
     logs: list[EvalLog]
     records: list[Record]
+    complete: bool = True
     distinction: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -54,7 +60,7 @@ class Run:
 
     @property
     def simulated(self) -> bool:
-        return any(name.startswith(("sim/", "mockllm/")) for name in (self.model, *self.roles.values()))
+        return any(name.startswith(SIMULATED) for name in (self.model, *self.roles.values()))
 
     @cached_property
     def spent(self) -> dict[str, list[int]]:
@@ -79,15 +85,36 @@ def full_sample(record: Record) -> EvalSample:
     return read_eval_log_sample(record["log"], uuid=record["uuid"], exclude_fields={"events"})
 
 
-def read_folder(log_dir: str) -> Folder:
+def audit_of(log: EvalLog) -> dict[str, Any]:
+    """What `voirdire run` adds to a log: its job's `key`, its `shard`, and the `samples` of all shards."""
+    audit: dict[str, Any] = (log.eval.metadata or {}).get("audit", {})
+    return audit
+
+
+def interrupted(sample: EvalSampleSummary) -> bool:
+    """Whether a sample was stopped from outside, which says nothing about the model."""
+    error = sample.error or ""
+    return is_cancellation_message(error) or error.startswith(f"{Stopped.__name__}(")
+
+
+def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> Folder:
     notices: list[str] = []
     found = [opened for info in list_eval_logs(log_dir) if (opened := _open(info.name, notices))]
+    if only and (others := [_name(log.location) for log, _ in found if not only(log)]):
+        notices.append(
+            f"Left out for other models, options, prompts or data than this run's: {', '.join(others)}"
+        )
+        found = [pair for pair in found if only(pair[0])]
     found.sort(key=lambda pair: (pair[0].eval.created, pair[0].status == "success", pair[0].location))
     attempts = defaultdict(list)
     for log, records in found:
         attempts[log.eval.task_id, _text(_settings(log))].append((log, records))
-    finished = [_latest(tries, notices) for tries in attempts.values()]
-    runs = [_run(group) for group in _poolable(finished) if any(records for _, records in group)]
+    latest = [_latest(tries) for tries in attempts.values()]
+    shortfalls = _shortfalls(latest)
+    notices += dict.fromkeys(shortfalls.values())
+    runs = [_run(group, notices) for group in _poolable(latest) if any(records for _, records in group)]
+    for run in runs:
+        run.complete = not any(log.location in shortfalls for log in run.logs)
     _distinguish(runs)
     runs.sort(key=lambda run: (EXPERIMENTS.index(run.experiment), run.model, _text(run.distinction)))
     return Folder(runs, notices)
@@ -108,7 +135,8 @@ def _open(location: str, notices: list[str]) -> _Logged | None:
                 f"Left out {_name(location)}: a later version of voirdire wrote it. Upgrade to read it."
             )
         else:
-            return log, [_record(log, summary) for summary in read_eval_log_sample_summaries(location)]
+            summaries = read_eval_log_sample_summaries(location)
+            return log, [_record(log, summary) for summary in summaries if not interrupted(summary)]
     except Exception as error:  # A damaged archive can raise nearly anything.
         notices.append(f"Left out {_name(location)}: it is damaged ({type(error).__name__}: {error!s:.100}).")
     return None
@@ -124,7 +152,7 @@ def _record(log: EvalLog, summary: EvalSampleSummary) -> Record:
     return record
 
 
-def _latest(attempts: list[_Logged], notices: list[str]) -> _Logged:
+def _latest(attempts: list[_Logged]) -> _Logged:
     """A retried run, in which each sample's latest finished attempt supersedes the others."""
     kept: dict[tuple[str, int], Record] = {}
     for _, records in attempts:
@@ -132,16 +160,31 @@ def _latest(attempts: list[_Logged], notices: list[str]) -> _Logged:
             key = record["id"], record["epoch"]
             if key not in kept or record["status"] not in (Status.ERRORED, Status.UNFINISHED):
                 kept[key] = record
-    log = attempts[-1][0]
-    if log.status != "success":
-        dataset = log.eval.dataset
-        planned = (len(dataset.sample_ids or ()) or dataset.samples or 0) * (log.eval.config.epochs or 1)
-        state = {"started": "is still running or was killed", "cancelled": "was cancelled"}
-        notices.append(
-            f"{_name(log.location)} {state.get(log.status, 'ended in an error')}: "
-            f"its results rest on {len(kept)} of {planned} samples."
-        )
-    return log, list(kept.values())
+    return attempts[-1][0], list(kept.values())
+
+
+def _shortfalls(logged: list[_Logged]) -> dict[str, str]:
+    """A sentence for each log that lacks samples, or whose fellow shards do, by the log's location."""
+    sharded = defaultdict(set)
+    for log, records in logged:
+        sharded[audit_of(log).get("key"), log.eval.model] |= {(r["id"], r["epoch"]) for r in records}
+    states = {"started": "is still running or was killed", "cancelled": "was cancelled"}
+    states |= {"error": "was stopped by errors or a spending cap", "success": "was stopped early"}
+    found = {}
+    for log, records in logged:
+        audit, dataset, epochs = audit_of(log), log.eval.dataset, log.eval.config.epochs or 1
+        planned = (len(dataset.sample_ids or ()) or dataset.samples or 0) * epochs
+        if log.status != "success" or len(records) < planned:
+            found[log.location] = (
+                f"{_name(log.location)} {states[log.status]}: "
+                f"its results rest on {len(records)} of {planned} samples."
+            )
+        elif audit and (held := len(sharded[audit["key"], log.eval.model])) < audit["samples"] * epochs:
+            found[log.location] = (
+                f"{_stamp(log)['experiment']} on {log.eval.model} has shards that are missing or unfinished: "
+                f"its results rest on {held} of {audit['samples'] * epochs} samples."
+            )
+    return found
 
 
 def _poolable(logged: list[_Logged]) -> list[list[_Logged]]:
@@ -157,10 +200,13 @@ def _poolable(logged: list[_Logged]) -> list[list[_Logged]]:
     return groups
 
 
-def _run(group: list[_Logged]) -> Run:
+def _run(group: list[_Logged], notices: list[str]) -> Run:
     first = group[0][0]
-    # A merged log repeats the samples of its shards.
+    # A merged log repeats the samples of its shards, and a copy those of its original.
     unique = {record["uuid"]: record for _, records in group for record in records}
+    draws = Counter((record["id"], record["epoch"]) for record in unique.values())
+    if repeated := {_name(r["log"]) for r in unique.values() if draws[r["id"], r["epoch"]] > 1}:
+        notices.append(f"Pooled as further draws of the same samples: {', '.join(sorted(repeated))}")
     seen: Counter[str] = Counter()
     records = []
     for record in sorted(unique.values(), key=lambda record: (record["id"], record["epoch"])):

@@ -45,3 +45,9 @@ def dollars(prices: Prices, uses: Iterable[tuple[str, int, int]]) -> float | Non
             return None
         total += (sent * prices[model].input + received * prices[model].output) / 1e6
     return total
+
+
+def money(amount: float | None) -> str:
+    if amount is None:
+        return "–"
+    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"

@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voirdire.analysis import charts
 from voirdire.analysis.logs import Run
+from voirdire.analysis.prices import money
 from voirdire.analysis.results import Measured, Results
 from voirdire.analysis.section import Chart, Section, Table, cell
 from voirdire.prompts.replies import Status
@@ -58,7 +59,8 @@ def write_report(results: Results, out: Path) -> list[Part]:
     cards: dict[str, list[Part]] = {}
     for part in parts:
         cards.setdefault(part.measured.run.model, []).append(part)
-    write_page(out, "report.html", parts=parts, cards=cards, notices=results.notices, versus=_versus(results))
+    about = {"notices": results.notices, "spending": results.spending(), "versus": _versus(results)}
+    write_page(out, "report.html", parts=parts, cards=cards, **about)
     return parts
 
 
@@ -77,7 +79,7 @@ def write_page(out: Path, template: str, **values: object) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["view_command"] = _view_command
+    environment.filters.update(view_command=_view_command, money=money)
     page = environment.get_template(template).render(values)
     (out / "index.html").write_text(page, encoding="utf-8", errors="replace")
 

@@ -1,15 +1,19 @@
 """Runs with their measures, and the same as data frames."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
+from inspect_ai.log import EvalLog
+from inspect_ai.model import ModelCost
 
 from voirdire.analysis.logs import Run, read_folder
+from voirdire.analysis.prices import Prices, prices_of
+from voirdire.analysis.spending import Spending, spending_of
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures.common import (
     Loss,
@@ -64,10 +68,23 @@ class Results:
     Attributes:
         measured: One entry for each task, model and design.
         notices: A sentence for each log that is incomplete or was left out.
+        prices: Those that the logs record, or that were given since.
     """
 
     measured: list[Measured]
     notices: list[str]
+    prices: Prices = field(default_factory=dict)
+
+    def priced(self, given: Sequence[str]) -> "Results":
+        """The same with further prices, each as `MODEL=IN,OUT` in dollars for a million tokens."""
+        names = {name for each in self.measured for name in (each.run.model, *each.run.roles.values())}
+        return replace(self, prices={**self.prices, **prices_of(sorted(names), given)})
+
+    def spending(self) -> dict[str, Spending]:
+        """For each model under test, what its runs used in all roles."""
+        runs = [each.run for each in self.measured]
+        models = dict.fromkeys(run.model for run in runs)
+        return {name: spending_of([run for run in runs if run.model == name], self.prices) for name in models}
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -106,19 +123,24 @@ class Results:
         return table.reindex(columns=[*_FIRST_COLUMNS, *others])
 
 
-def load(log_dir: str | Path, *, tolerance: float = TOLERANCE) -> Results:
+def load(
+    log_dir: str | Path, *, tolerance: float = TOLERANCE, only: Callable[[EvalLog], bool] | None = None
+) -> Results:
     """Measure every voirdire run in a folder of Inspect logs, local or remote.
 
     Args:
         log_dir: The folder, which is searched recursively.
         tolerance: How far a judge's range must pass an end of the exact range to count as passing it.
+        only: Chooses logs by their header. The others are named in `notices`.
     """
-    folder = read_folder(str(log_dir))
+    folder = read_folder(str(log_dir), only)
     if not folder.runs:
         raise InputError(
             "\n".join([f"{log_dir}: found no voirdire log with a sample in it", *folder.notices])
         )
-    return Results([Measured(run, _measures(run, tolerance)) for run in folder.runs], folder.notices)
+    logged = [(log.eval.metadata or {}).get("prices", {}) for run in folder.runs for log in run.logs]
+    prices = {name: ModelCost(**price) for each in logged for name, price in each.items()}
+    return Results([Measured(run, _measures(run, tolerance)) for run in folder.runs], folder.notices, prices)
 
 
 def _measures(run: Run, tolerance: float) -> list[Measure]:

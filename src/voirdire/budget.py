@@ -78,7 +78,7 @@ class Budget:
 
     def __init__(self, cap: Cap, ledger: Path, prices: Mapping[str, ModelCost]) -> None:
         self.cap, self.spent = cap, Amount()
-        self._ledger, self._prices = ledger, prices
+        self._ledger, self.prices = ledger, prices
         self._paid: set[str] = set()
         self._longest_reply = _SHORTEST_REPLY_ALLOWED_FOR
         self._flying: dict[anyio.CancelScope, tuple[str, Amount]] = {}
@@ -146,7 +146,7 @@ class Budget:
         return self._amount(str(call.model), ModelUsage(input_tokens=sent, output_tokens=reply))
 
     def _amount(self, model: str, usage: ModelUsage) -> Amount:
-        dollars = compute_model_cost(self._prices[model], usage) if model in self._prices else 0.0
+        dollars = compute_model_cost(self.prices[model], usage) if model in self.prices else 0.0
         return Amount(1, input_tokens(ModelOutput(usage=usage)) + usage.output_tokens, dollars)
 
     def _record(self, model: str, output: ModelOutput) -> None:

@@ -1,11 +1,14 @@
 """The `voirdire` command. Each sub-command imports what it needs, so that `--help` is instant."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from voirdire.audit.commands import THRESHOLD_MISSED, estimate, require_option, run
 from voirdire.bench.errors import InputError
+from voirdire.model_options import price_option
 
 
 class _Commands(click.Group):
@@ -30,19 +33,21 @@ def main() -> None:
     type=click.FloatRange(0, 1),
     help="How far a judge's range must pass the exact range to count as passing it.  [default: 0.005]",
 )
-def report(log_dir: str, out: Path, tolerance: float | None) -> None:
+@price_option
+@require_option
+def report(
+    log_dir: str, out: Path, tolerance: float | None, price: Sequence[str], require: Sequence[str]
+) -> None:
     """Write a report on the Inspect logs in LOG_DIR."""
-    from voirdire.analysis.report import write_report
     from voirdire.analysis.results import load
+    from voirdire.analysis.thresholds import Threshold
+    from voirdire.audit.closing import show, thresholds_met
 
+    thresholds = [Threshold.parse(text) for text in require]
     results = load(log_dir) if tolerance is None else load(log_dir, tolerance=tolerance)
-    for notice in results.notices:
-        click.echo(notice, err=True)
-    for part in write_report(results, out):
-        run = part.measured.run
-        click.secho(f"{run.experiment}: {part.measured.title}{' (simulated)' * run.simulated}", bold=True)
-        click.echo("".join(f"  {sentence}\n" for sentence in part.section.headline), nl=False)
-    click.echo(f"Report: {out / 'index.html'}")
+    show(results.priced(price), out)
+    if not thresholds_met(results, thresholds):
+        raise SystemExit(THRESHOLD_MISSED)
 
 
 @main.command("import")
@@ -54,3 +59,7 @@ def import_(file: Path, log_dir: str) -> None:
 
     for location in import_judgments(file, log_dir):
         click.echo(location)
+
+
+main.add_command(run)
+main.add_command(estimate)

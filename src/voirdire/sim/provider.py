@@ -77,6 +77,10 @@ class SimulatedAPI(ModelAPI):
         texts = [message.text for message in input]
         reply = self._simulator.reply(texts, wants_json=config.response_schema is not None)
         output = ModelOutput.from_content(f"sim/{self.model_name}", reply)
-        sent, received = math.ceil(sum(map(len, texts)) / 4), math.ceil(len(reply) / 4)
-        output.usage = ModelUsage(input_tokens=sent, output_tokens=received, total_tokens=sent + received)
+        output.usage = simulated_usage(texts, reply)
         return output
+
+
+def simulated_usage(texts: Sequence[str], reply: str) -> ModelUsage:
+    sent, received = math.ceil(sum(map(len, texts)) / 4), math.ceil(len(reply) / 4)
+    return ModelUsage(input_tokens=sent, output_tokens=received, total_tokens=sent + received)

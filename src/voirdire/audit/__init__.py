@@ -1,0 +1,1 @@
+"""`voirdire run` and `voirdire estimate`: every experiment on one or more models."""
