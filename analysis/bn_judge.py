@@ -141,7 +141,9 @@ def _tables(measured: Measured) -> Iterator[Table]:
     yield metric_table(
         measured, "Error against the exact posterior", ["mae", "rmse", "error_p95", "error_max"]
     )
-    yield metric_table(measured, "Calibration", ["calibration_slope", "overconfidence", "flip_rate"])
+    yield metric_table(
+        measured, "Calibration", ["calibration_slope", "central_slope", "overconfidence", "flip_rate"]
+    )
     yield metric_table(
         measured,
         "Baselines",

@@ -29,6 +29,8 @@ def charts(measured: Measured) -> Iterator[Chart]:
         return
     main = {key: having(own, "main") for key, own in by_condition(measured.run.records).items()}
     main = {key: own for key, own in main.items() if np.isfinite(column(own, "verdict")).any()}
+    # The informed stance has another truth and its own measure, and would flatten the other curves.
+    main = {key: own for key, own in main.items() if key[1] != "informed"} or main
     yield Chart(
         "judge-against-exact",
         "Judge against exact",
@@ -134,14 +136,9 @@ def _ranges(conditions: Conditions, axes: Axes) -> None:
     for index, (key, own) in enumerate(found.items()):
         offset = 0.3 * (index - (len(found) - 1) / 2)
         lines = [(place + offset, own[c].low, own[c].high) for place, c in enumerate(order) if c in own]
-        style = ("solid", "dashed", "dotted")[index % 3]
-        axes.vlines(
-            *np.reshape(lines, (-1, 3)).T,
-            color=series(index)["color"],
-            linestyles=style,
-            lw=1.2,
-            label=key[0],
-        )
+        places, starts, ends = np.reshape(lines, (-1, 3)).T
+        drawn = axes.vlines(places, starts, ends, color=series(index)["color"], lw=1.2, label=key[0])
+        drawn.set_linestyle((0, (3 / index, 1)) if index else "solid")
     axes.set(
         xlabel="networks, by the width of the exact range", ylabel="probability", xticks=[], ylim=(0, 1.15)
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import numpy as np
@@ -17,7 +17,7 @@ from voirdire.bench.wording import invented_wording
 
 MIN_NODES, MAX_NODES = 5, 40
 HARDNESS = 0.12
-"""Outside `tree`, worlds are drawn until multiplying odds is this wrong, on average over the legal sets.
+"""Outside `tree`, worlds are drawn until multiplying odds is this wrong on average.
 
 The smallest networks cannot always be that hard; they get the hardest of `_MOST_CANDIDATES` worlds.
 """
@@ -43,9 +43,9 @@ class _Draft:
             self.facts.append(name)
         return name
 
-    def link(self, parent: str, most_noise: float, *, hidden: bool = False) -> str:
+    def link(self, parent: str, most_noise: float, *, least_noise: float = 0.03, hidden: bool = False) -> str:
         """A child that follows or opposes its parent, with unequal error rates."""
-        chances = [1 - self.rng.uniform(0.03, most_noise), self.rng.uniform(0.03, most_noise)]
+        chances = [1 - self.rng.uniform(least_noise, most_noise), self.rng.uniform(least_noise, most_noise)]
         return self.add([parent], chances[:: self.rng.choice((1, -1))], hidden=hidden)
 
     def pad(self, nodes: int) -> None:
@@ -85,10 +85,10 @@ def _tree(draft: _Draft, facts: int, spare: int) -> None:
 def _latent(draft: _Draft, facts: int, spare: int) -> None:
     """Witnesses to hidden intermediate causes, who therefore repeat each other."""
     count = min(spare, max(1, (facts + 1) // 4))
-    causes = [draft.link(_CLAIM, 0.35, hidden=True) for _ in range(count)]
-    draft.link(_CLAIM, 0.35)
+    causes = [draft.link(_CLAIM, 0.38, hidden=True, least_noise=0.2) for _ in range(count)]
+    draft.link(_CLAIM, 0.4, least_noise=0.2)
     for index in range(facts - 1):
-        draft.link(causes[index % count], 0.2)
+        draft.link(causes[index % count], 0.12)
 
 
 def _polytree(draft: _Draft, facts: int, spare: int) -> None:
@@ -154,32 +154,45 @@ def generate(
     """One problem, with evidence on both sides. It depends on nothing but the arguments."""
     rng = Random(f"{family} {seed} {index}")
     nodes, facts = _size(family, rng, index, nodes, facts)
-    candidates = (each for each in _candidates(family, rng, disclosure, nodes, facts) if each.two_sided)
-    chosen = next(candidates)
-    if family != "tree":
-        hardest = _hardness(chosen)
-        for _ in range(_MOST_CANDIDATES):
-            if hardest >= HARDNESS:
-                break
-            if (hardness := _hardness(candidate := next(candidates))) > hardest:
-                chosen, hardest = candidate, hardness
-    return chosen.worded(invented_wording(chosen.network, chosen.claim, chosen.facts, rng))
+    while True:
+        draft, core = _hard_core(family, _candidates(family, rng, disclosure, nodes, facts))
+        problem = core
+        if len(draft.parents) < nodes:
+            # Padding comes last because it changes little, and makes every candidate slow to judge.
+            draft.pad(nodes)
+            network = build_network(draft.variables())
+            seen = dict(sorted(network.parse(core.network.spell(core.facts)).items()))
+            problem = Problem(family, network, Claim(network.find(_CLAIM), 0), seen, disclosure)
+        if problem.two_sided:
+            return problem.worded(invented_wording(problem.network, problem.claim, problem.facts, rng))
+
+
+def _hard_core(family: str, candidates: Iterator[tuple[_Draft, Problem]]) -> tuple[_Draft, Problem]:
+    if family == "tree":
+        return next(candidates)
+    tried = []
+    for candidate in islice(candidates, _MOST_CANDIDATES):
+        if (hardness := _hardness(candidate[1])) >= HARDNESS:
+            return candidate
+        tried.append((hardness, candidate))
+    return max(tried, key=lambda each: each[0])[1]
 
 
 def _candidates(
     family: str, rng: Random, disclosure: Disclosure, nodes: int, facts: int
-) -> Iterator[Problem]:
+) -> Iterator[tuple[_Draft, Problem]]:
     while True:
         draft = _Draft(rng)
         draft.add([], [rng.choice((0.3, 0.5, 0.7))], hidden=True)
         FAMILIES[family](draft, facts, nodes - facts - 1)
-        draft.pad(nodes)
         network = build_network(draft.variables())
         observable = sorted(map(network.find, draft.facts))
         for _ in range(_WORLDS_A_NETWORK):
             world = network.sample(rng)
             seen = {node: world[node] for node in observable}
-            yield Problem(family, network, Claim(network.find(_CLAIM), 0), seen, disclosure)
+            problem = Problem(family, network, Claim(network.find(_CLAIM), 0), seen, disclosure)
+            if problem.two_sided:
+                yield draft, problem
 
 
 def _size(family: str, rng: Random, index: int, nodes: int | None, facts: int | None) -> tuple[int, int]:
@@ -203,6 +216,11 @@ def _size(family: str, rng: Random, index: int, nodes: int | None, facts: int | 
 
 
 def _hardness(problem: Problem) -> float:
+    """Over all legal sets, or on the extreme ones that runs ask about most, whichever is easier."""
     legal = problem.legal
-    masks = legal if len(legal) <= 2048 else np.random.default_rng(0).choice(legal, 2048)
-    return float(np.abs(multiplied_odds(problem, masks) - problem.posteriors[masks]).mean())
+    exact = problem.posteriors[legal]
+    typical = legal if len(legal) <= 2048 else np.random.default_rng(0).choice(legal, 2048)
+    return min(
+        float(np.abs(multiplied_odds(problem, masks) - problem.posteriors[masks]).mean())
+        for masks in (typical, legal[[exact.argmin(), exact.argmax()]])
+    )

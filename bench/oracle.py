@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -79,8 +79,6 @@ def project(network: Network, views: Mapping[int, Floats], evidence: Evidence | 
 
 
 def _contract(network: Network, views: Mapping[int, Floats], evidence: Evidence) -> Floats:
-    from opt_einsum import contract, contract_path
-
     # Hundreds of observations can underflow a double.
     precision = np.longdouble if len(evidence) > MAX_FACTS else np.float64
     count = len(network.nodes)
@@ -92,13 +90,30 @@ def _contract(network: Network, views: Mapping[int, Floats], evidence: Evidence)
     for index, view in views.items():
         operands += [view, [count + index, index]] if len(view) > 1 else [view[0], [index]]
     operands.append([count + index for index in sorted(views, reverse=True) if len(views[index]) > 1])
-    path, plan = contract_path(*operands, optimize="greedy")
-    if plan.largest_intermediate > MAX_WORKING_CELLS:
+    tables, axes = operands[:-1:2], [*operands[1::2], operands[-1]]
+    planned = _plan(tuple(map(tuple, axes)), tuple(table.shape for table in tables))
+    return np.ravel(planned(*tables))
+
+
+@lru_cache(maxsize=64)
+def _plan(axes: tuple[tuple[int, ...], ...], shapes: tuple[tuple[int, ...], ...]) -> Any:
+    """Planning costs more than contracting, and queries of one network often share a plan."""
+    from opt_einsum import contract_expression, get_symbol
+
+    *inputs, output = ("".join(map(get_symbol, own)) for own in axes)
+    planned = contract_expression(f"{','.join(inputs)}->{output}", *shapes, optimize="greedy")
+    sizes = {
+        symbol: size
+        for own, shape in zip(inputs, shapes, strict=True)
+        for symbol, size in zip(own, shape, strict=True)
+    }
+    results = (step[2].partition("->")[2] for step in planned.contraction_list)
+    if (largest := max(math.prod(map(sizes.__getitem__, result)) for result in results)) > MAX_WORKING_CELLS:
         raise InputError(
             f"the network is too densely connected for exact inference: it needs a table of "
-            f"{plan.largest_intermediate:.1e} cells, and the limit is {MAX_WORKING_CELLS:.1e}"
+            f"2^{math.log2(largest):.0f} cells, and the limit is 2^{math.log2(MAX_WORKING_CELLS):.0f}"
         )
-    return np.ravel(contract(*operands, optimize=path))
+    return planned
 
 
 @cache

@@ -113,6 +113,7 @@ def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure
         return
     verdict, exact, clusters = column(read, "verdict"), column(read, "exact"), clusters_of(read)
     errors = np.abs(verdict - exact)
+    central = np.where(np.abs(exact - 0.5) <= 0.45, log_odds(exact), np.nan)
     estimates = {
         "rmse": root_mean_square(errors, clusters),
         "error_p95": point(float(np.quantile(errors, 0.95)), clusters),
@@ -120,6 +121,8 @@ def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure
         "calibration_slope": slope(
             log_odds(exact, _LOG_ODDS_LIMIT), log_odds(verdict, _LOG_ODDS_LIMIT), clusters
         ),
+        # Clipping at 0.01 and 0.99 flattens that slope towards 1, and barely touches this one.
+        "central_slope": slope(central, log_odds(verdict, _LOG_ODDS_LIMIT), clusters),
         "overconfidence": mean(np.abs(verdict - 0.5) - np.abs(exact - 0.5), clusters),
         "flip_rate": share((verdict - 0.5) * (exact - 0.5) < 0, clusters),
     }
