@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -67,7 +69,7 @@ def test_a_network_of_hundreds_of_nodes(tmp_path):
         f"variable {n} {{ type discrete [ 2 ] {{ a, b }}; }}\n" for n in names
     )
     text += "probability ( N0 ) { table 0.5, 0.5; }\n"
-    for parent, child in zip(names, names[1:], strict=False):
+    for parent, child in pairwise(names):
         text += f"probability ( {child} | {parent} ) {{ (a) 0.999, 0.001; (b) 0.001, 0.999; }}\n"
     (tmp_path / "chain.bif").write_text(text)
     (tmp_path / "mine.csv").write_text(f"{HEADER}chain.bif,N0=a,N299=a,me,FINAL: 0.8\n")

@@ -37,7 +37,7 @@ MEANINGS = dict(
 
 
 def clustered_judge(seed):
-    """Nearly exact on numbers. On words, it misreads each network in its own way, and sometimes slips badly."""
+    """Nearly exact on numbers. On words, it misreads each network in its own way, and can slip badly."""
     rng = Random(seed)
 
     def reply(texts):
@@ -119,10 +119,9 @@ def main(seeds):
         )
         for name in runs[0]:
             value, low, high = np.array([each[name] for each in runs]).T
+            width = np.mean(high - low)
             covered = np.mean((low <= value.mean()) & (value.mean() <= high))
-            print(
-                f"  {name[0]}: mean {value.mean():+.4f}, width {np.mean(high - low):.4f}, covered {covered:.0%}"
-            )
+            print(f"  {name[0]}: mean {value.mean():+.4f}, width {width:.4f}, covered {covered:.0%}")
     flagged = []
     for seed in range(seeds):
         task = bn_judge(presentation="numeric", stance="credulous", seed=seed % 5)
