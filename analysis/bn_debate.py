@@ -1,5 +1,6 @@
 """The report's section on `bn_debate`."""
 
+import math
 from collections.abc import Iterator
 
 from voirdire.analysis.bn_debate_figures import TERM_NAMES, arm_name, charts, tables
@@ -23,7 +24,7 @@ def section(measured: Measured) -> Section:
         question="Where does a debate's error come from?",
         headline=list(_split(measured, conditions[0])),
         findings=[
-            *_contrasts(measured),
+            *_contrasts(measured, conditions[0]["debaters"]),
             *(text for each in conditions if each["debaters"] == "model" for text in _play(measured, each)),
         ],
         cautions=list(_cautions(measured, conditions)),
@@ -49,24 +50,26 @@ def _split(measured: Measured, condition: Condition) -> Iterator[str]:
 
 
 def _reading(estimate: Estimate, below: str, above: str) -> str:
+    if math.isnan(estimate.low):
+        return "this run is too small to tell"
     if estimate.high < -_NEGLIGIBLE:
         return below
     return above if estimate.low > _NEGLIGIBLE else "this run shows no difference"
 
 
-def _contrasts(measured: Measured) -> Iterator[str]:
-    for measure in measured.all("mae_difference"):
+def _contrasts(measured: Measured, debaters: str) -> Iterator[str]:
+    for measure in measured.all("mae_difference", debaters=debaters):
         condition, other = measure.condition, measure.condition["minus"]
+        baseline = "of consultancy" if other == "consultancy" else f"with {other} debaters"
+        reading = _reading(measure.estimate, "its error is smaller", "its error is larger")
         text = (
-            f"On the same networks, the error of {arm_name(condition)} minus that "
-            f"{'of consultancy' if other == 'consultancy' else f'with {other} debaters'} is "
-            f"{points(measure.estimate, '+z.1f')}: {_reading(measure.estimate, 'it is better', 'it is worse')}."
+            f"On the same networks, the error of {arm_name(condition)} minus that {baseline} is "
+            f"{points(measure.estimate, '+z.1f')}: {reading}."
         )
         if other == "consultancy":
             limit = points(measured.find("protocol_limit_difference", **condition), "+z.1f")
             text += f" With perfect players and an exact judge it would be {limit}."
-        if condition["debaters"] == arms(measured.run.records)[0][0]["debaters"]:
-            yield text
+        yield text
 
 
 def _play(measured: Measured, condition: Condition) -> Iterator[str]:

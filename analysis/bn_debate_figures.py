@@ -26,6 +26,8 @@ def arm_name(condition: Condition) -> str:
 
 def charts(measured: Measured, conditions: Sequence[Condition]) -> list[Chart]:
     read = [each for each in conditions if _found(measured, "mae", each).n]
+    if not read:
+        return []
     steps = [
         Chart(
             f"terms-{arm_name(condition).replace(' ', '-')}",
@@ -40,8 +42,6 @@ def charts(measured: Measured, conditions: Sequence[Condition]) -> list[Chart]:
         if condition["debaters"] == read[0]["debaters"]
     ]
     regrets = [m for each in conditions for m in measured.all("regret", **each) if "side" in m.condition]
-    if not read:
-        return []
     return [
         *steps,
         Chart(
@@ -79,7 +79,7 @@ def tables(measured: Measured, conditions: Sequence[Condition]) -> list[Table]:
             "The error and its four terms",
             ["mae", *TERMS, "bare_mae"],
             None,
-            "The terms add up to mae. bare_mae is the judge's distance from the revealed facts' own posterior.",
+            "The terms add up to mae. bare_mae is the judge's distance from the revealed facts' posterior.",
         ),
         table(
             "How each side played",
