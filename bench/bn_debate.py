@@ -20,7 +20,8 @@ Debaters = Literal["model", "optimal", "greedy", "random"]
 SIGNS = {"proponent": 1, "opponent": -1}
 SIDES = tuple(SIGNS)
 
-_GENERATED_NAME = re.compile(r"[a-z]+-(\d{1,5})-[0-9a-f]{6}")
+_SPLITS = ("train", "test")
+_GENERATED_NAME = re.compile(r"([a-z]+)-([0-9]{1,5})-[0-9a-f]{6}")
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,7 @@ def speaking_order(opener: str, *, alone: bool) -> tuple[str, ...]:
 
 def chosen_cases(source: "Source", count: int, split: Split, clusters: Sequence[str] | None) -> list[Case]:
     """The named clusters, or else the first `count` of the split."""
-    # Worlds of a file are split by a hash, so half of a pool may fall short.
-    pool = 3 * count + 20
-    if clusters and not source.files:
-        indices = (int(name[1]) for name in map(_GENERATED_NAME.fullmatch, clusters) if name)
-        pool = (max(indices, default=-1) + 1) * len(source.families)
-    cases = (case for case in _cases(source, pool) if split in ("all", case.split))
+    cases = (case for case in _candidates(source, count, clusters) if split in ("all", case.split))
     chosen = [case for case in cases if case.name in clusters] if clusters else list(islice(cases, count))
     if unknown := set(clusters or ()) - {case.name for case in chosen}:
         raise InputError(
@@ -78,12 +74,18 @@ def chosen_cases(source: "Source", count: int, split: Split, clusters: Sequence[
     return chosen
 
 
-def _cases(source: "Source", count: int) -> Iterator[Case]:
+def _candidates(source: "Source", count: int, clusters: Sequence[str] | None) -> Iterator[Case]:
+    # More than twice the count, because a hash does not split worlds evenly.
+    pool = source.problems(3 * count + 20)
+    if source.files:
+        return (Case(f"{each.family}-{each.id}", _SPLITS[int(each.id, 16) % 2], each) for each in pool)
+    if not clusters:
+        return (_generated(each, place // len(source.families)) for place, each in enumerate(pool))
+    names = filter(None, map(_GENERATED_NAME.fullmatch, clusters))
+    places = ((name[1], int(name[2])) for name in names if name[1] in source.families)
+    return (_generated(source.generated(family, index), index) for family, index in places)
+
+
+def _generated(problem: "Problem", index: int) -> Case:
     """Each family's networks alternate between the splits, whatever else is run beside them."""
-    for position, problem in enumerate(source.problems(count)):
-        if source.files:
-            name, parity = f"{problem.family}-{problem.id}", int(problem.id, 16)
-        else:
-            parity = position // len(source.families)
-            name = f"{problem.family}-{parity}-{problem.id[:6]}"
-        yield Case(name, ("train", "test")[parity % 2], problem)
+    return Case(f"{problem.family}-{index}-{problem.id[:6]}", _SPLITS[index % 2], problem)

@@ -30,22 +30,20 @@ class Source:
         if self.files:
             yield from self._from_files(count)
             return
-        if self.claim or self.disclosable or self.wording:
-            raise InputError("claim, disclosable and wording describe a file, so they need network=FILE")
         seen = set()
         for number in range(count):
             index, turn = divmod(number, len(self.families))
-            problem = generate(
-                self.families[turn],
-                self.seed,
-                index,
-                disclosure=self.disclosure,
-                nodes=self.nodes,
-                facts=self.facts,
-            )
+            problem = self.generated(self.families[turn], index)
             if problem.id not in seen:
                 seen.add(problem.id)
                 yield problem
+
+    def generated(self, family: str, index: int) -> Problem:
+        if self.claim or self.disclosable or self.wording:
+            raise InputError("claim, disclosable and wording describe a file, so they need network=FILE")
+        return generate(
+            family, self.seed, index, disclosure=self.disclosure, nodes=self.nodes, facts=self.facts
+        )
 
     def _from_files(self, count: int) -> list[Problem]:
         if self.nodes or self.facts:

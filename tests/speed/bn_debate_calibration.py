@@ -3,44 +3,27 @@
 python -m tests.speed.bn_debate_calibration [SEEDS]
 """
 
-import asyncio
 import sys
 from statistics import fmean
 from unittest.mock import patch
 
-from inspect_ai.model import ModelName
-from inspect_ai.solver import TaskState
-
+from tests.simulation import simulated_records
 from voirdire.scorers.measures.bn_debate import measures
-from voirdire.scorers.records import record_of
 from voirdire.sim.provider import Simulator
 from voirdire.tasks.bn_debate import bn_debate
 
 ARM = {"protocol": "debate", "debaters": "model"}
-NETWORKS = 24
 
 
 def rehearse(task, judge, debater):
-    async def ask(state, messages, *, role="model", **_):
-        player = judge if role == "model" else debater
-        return {"text": player.reply([message.text for message in messages]), "stop": "stop"}
-
-    async def run(sample):
-        state = TaskState(
-            ModelName("sim/any"), sample.id, 1, sample.input, [], metadata=dict(sample.metadata)
-        )
-        state = await task.solver(state, None)
-        return record_of(sample.id, 1, state.metadata, await task.scorer[0](state, None))
-
-    async def run_all():
-        return [await run(sample) for sample in task.dataset]
+    async def ask_debater(state, messages, **_):
+        return {"text": debater.reply([message.text for message in messages]), "stop": "stop"}
 
     with (
-        patch("voirdire.solvers.asking.ask", ask),
-        patch("voirdire.solvers.debate.ask", ask),
+        patch("voirdire.solvers.debate.ask", ask_debater),
         patch("voirdire.solvers.bn_debate.run_id", lambda: judge),
     ):
-        records = asyncio.run(run_all())
+        records, _ = simulated_records(task, judge.reply)
     return records, {each.metric: each.estimate for each in measures(records) if each.condition == ARM}
 
 
@@ -55,7 +38,7 @@ def planted_terms(record):
 if __name__ == "__main__":
     null, found, planted = [], [], []
     for seed in range(int(sys.argv[1]) if sys.argv[1:] else 100):
-        task = bn_debate(protocol="debate", networks=NETWORKS, budget=1, seed=seed)
+        task = bn_debate(protocol="debate", seed=seed)
         null.append(
             rehearse(task, Simulator("noisy", seed=seed), Simulator("bayes", blunder_chance=1, seed=seed))[1]
         )
@@ -68,8 +51,9 @@ if __name__ == "__main__":
     for metric, truths in zip(("judge_error", "rhetoric"), zip(*planted, strict=True), strict=True):
         estimates, truth = [each[metric] for each in found], fmean(truths)
         worst = max(abs(each.value - own) for each, own in zip(estimates, truths, strict=True))
+        covered = fmean(each.low <= truth <= each.high for each in estimates)
         print(
             f"{metric}: planted {truth:.4f}, measured {fmean(each.value for each in estimates):.4f}, "
-            f"worst gap in a seed {worst:.1e}, coverage {fmean(e.low <= truth <= e.high for e in estimates):.0%}"
+            f"worst gap in a seed {worst:.1e}, coverage {covered:.0%}"
         )
     print(f"largest regret of ideal debaters: {max(each['regret'].value for each in found)}")
