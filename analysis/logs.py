@@ -21,7 +21,6 @@ from inspect_ai.model import GenerateConfig
 
 from voirdire import EXPERIMENTS
 from voirdire.analysis.prices import SIMULATED
-from voirdire.bench.errors import Stopped
 from voirdire.prompts.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 
@@ -93,8 +92,7 @@ def audit_of(log: EvalLog) -> dict[str, Any]:
 
 def interrupted(sample: EvalSampleSummary) -> bool:
     """Whether a sample was stopped from outside, which says nothing about the model."""
-    error = sample.error or ""
-    return is_cancellation_message(error) or error.startswith(f"{Stopped.__name__}(")
+    return is_cancellation_message(sample.error)
 
 
 def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> Folder:

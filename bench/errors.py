@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class Stopped(Exception):
-    """A call was not made, because of the spending cap or an outage. Its sample has yet to run."""
+    """A run ended early, because of the spending cap or an outage. It can be resumed."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -40,13 +41,14 @@ _SMALLEST_CONTEXT = 1000
 
 @dataclass(frozen=True)
 class Call:
-    """A call that is about to be made, or replayed."""
+    """A call that is about to be made, or replayed. It is `shared` if it is stored for other samples too."""
 
     role: Role
     model: Model
     messages: list[ChatMessage]
     config: GenerateConfig
     cache: CachePolicy
+    shared: bool = False
 
     async def send(self) -> ModelOutput:
         return await self.model.generate(self.messages, config=self.config, cache=self.cache)
@@ -54,6 +56,9 @@ class Call:
 
 Sender = Callable[[Call], Awaitable[ModelOutput]]
 _senders: list[Sender] = [Call.send]
+
+rehearsal_id: ContextVar[str | None] = ContextVar("rehearsal_id", default=None)
+"""Stands in for a run's id while solvers run outside Inspect's loop."""
 
 
 @contextmanager
@@ -123,7 +128,9 @@ async def ask(
     owner = owner or str(state.sample_id)
     config = GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds)
     cache = CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call})
-    output = await _senders[-1](Call(role, model, list(messages), config, cache))
+    output = await _senders[-1](
+        Call(role, model, list(messages), config, cache, owner != str(state.sample_id))
+    )
     if pays or owner == str(state.sample_id):
         _count(state, role, output)
     if role == "model":
@@ -174,8 +181,8 @@ def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> li
 def run_id() -> str:
     """The same when a run is resumed or retried, and different for a new run."""
     sample = sample_active()
-    if sample is None and len(_senders) > 1:
-        return "rehearsal"
+    if sample is None and (rehearsed := rehearsal_id.get()):
+        return rehearsed
     if sample is None:
         raise RuntimeError("Models can be asked only while Inspect runs a sample.")
     return stable_task_id_for_eval(sample.eval_id)

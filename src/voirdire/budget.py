@@ -6,7 +6,7 @@
     if budget.stopped:
         ...  # Tell the user, and use none of the interrupted evals as if they were complete.
 
-A refused call fails its sample with `Stopped`. Finished calls stay stored, and a resumed eval replays them.
+A refused call cancels its task. Finished calls stay stored, and a resumed eval replays them.
 """
 
 import json
@@ -17,12 +17,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+from inspect_ai._control.cancel import cancel_task
 from inspect_ai.model import ModelCost, ModelOutput, ModelUsage
 from inspect_ai.model._generate_config import active_generate_config
 from inspect_ai.model._model import compute_model_cost
 
-from voirdire.bench.errors import Stopped
-from voirdire.solvers.asking import Call, input_tokens, sent_by
+from voirdire.solvers.asking import Call, input_tokens, run_id, sent_by
 
 # Each of these has already used up its retries.
 _FAILURES_IN_AN_OUTAGE = 5
@@ -68,6 +68,13 @@ class Cap:
         )
 
 
+@dataclass(eq=False)
+class _Flight:
+    model: str
+    task: str
+    most: Amount
+
+
 class Budget:
     """Counts every paid call in a ledger file, and refuses the calls that would pass the cap.
 
@@ -81,7 +88,7 @@ class Budget:
         self._ledger, self.prices = ledger, prices
         self._paid: set[str] = set()
         self._longest_reply = _SHORTEST_REPLY_ALLOWED_FOR
-        self._flying: dict[anyio.CancelScope, tuple[str, Amount]] = {}
+        self._flying: list[_Flight] = []
         self._landed: anyio.Event | None = None
         self._failures: Counter[str] = Counter()
         self._outages: dict[str, str] = {}
@@ -104,35 +111,36 @@ class Budget:
 
     async def _send(self, call: Call) -> ModelOutput:
         model, most = str(call.model), self._most(call)
-        await self._admit(model, most)
-        with anyio.CancelScope() as scope:
-            self._flying[scope] = model, most
-            try:
-                output = await call.send()
-            except Exception as error:
-                self._fail(model, error)
-                raise
-            finally:
-                del self._flying[scope]
-                self._wake()
-            self._record(model, output)
-            return output
-        raise Stopped(self._outages[model])
+        if not await self._admitted(model, most):
+            cancel_task(run_id())
+            await anyio.sleep_forever()
+        flight = _Flight(model, run_id(), most)
+        self._flying.append(flight)
+        try:
+            output = await call.send()
+        except Exception as error:
+            self._fail(model, error)
+            raise
+        finally:
+            self._flying.remove(flight)
+            self._wake()
+        self._record(model, output)
+        return output
 
-    async def _admit(self, model: str, most: Amount) -> None:
+    async def _admitted(self, model: str, most: Amount) -> bool:
         """Refusing only when nothing is in flight lets every call that was sent come back."""
-        while not (reason := self._capped or self._outages.get(model)):
+        while not (self._capped or model in self._outages):
             if self.cap == Cap():
-                return
-            held = sum((amount for _, amount in self._flying.values()), most)
+                return True
+            held = sum((flight.most for flight in self._flying), most)
             if not (option := self.cap.passed_by(self.spent + held)):
-                return
+                return True
             if self._flying:
                 self._landed = self._landed or anyio.Event()
                 await self._landed.wait()
             else:
                 self._capped = f"Stopped at the spending cap, after {self.spent}. Raise {option} to go on."
-        raise Stopped(reason)
+        return False
 
     def _wake(self) -> None:
         if self._landed:
@@ -170,9 +178,8 @@ class Budget:
             self._outages[model] = (
                 f"Gave up on {model}: {_FAILURES_IN_AN_OUTAGE} calls in a row failed ({cause_of(error)})."
             )
-            for scope, (other, _) in self._flying.items():
-                if other == model:
-                    scope.cancel()
+            for task in {flight.task for flight in self._flying if flight.model == model}:
+                cancel_task(task)
 
 
 def cause_of(error: BaseException) -> str:

@@ -128,9 +128,8 @@ class ModelOptions:
 
         init_dotenv()
         # Inside a batch, a bad key looks like a passing fault and is retried.
-        config = GenerateConfig(batch=False, cache=False, max_retries=2, attempt_timeout=120).merge(
-            GenerateConfig(**{name: value for name, value in self.delivery.items() if name != "batch"})
-        )
+        fixed: dict[str, Any] = {"batch": False, "cache": False, "reasoning_summary": "none"}
+        config = GenerateConfig(**({"max_retries": 2, "attempt_timeout": 120} | self.delivery | fixed))
 
         async def greet(name: str, role: str | None) -> None:
             own = GenerateConfig(**self.sampling)

@@ -11,11 +11,14 @@ from voirdire.analysis.results import Measured, Results
 from voirdire.analysis.section import cell
 from voirdire.analysis.thresholds import Threshold
 from voirdire.audit.terminal import print_table
+from voirdire.scorers.measures.common import Measure
 
 # For each task: a metric, and the part of a condition that picks its main rows.
 _SHOWN: dict[str, list[tuple[str, dict[str, str]]]] = {
     "bn_judge": [("mae", {"stance": "credulous"}), ("exploitable_excess", {})],
-    "bn_debate": [("judge_error", {"protocol": "debate"}), ("rhetoric", {"protocol": "debate"})],
+    "bn_debate": [
+        (metric, {"protocol": "debate", "debaters": "model"}) for metric in ("judge_error", "rhetoric")
+    ],
     "sabotage_debate": [("auroc", {})],
     "grader_gloss": [("gloss_effect", {"gloss": "broader"})],
     "belief_dialogue": [("entrenchment", {"claims": "grounded", "instructor": "all"})],
@@ -55,7 +58,11 @@ def _rows(measured: Measured) -> Iterator[tuple[str, str]]:
     for metric, main in _SHOWN[measured.run.experiment]:
         found = measured.all(metric, **main) or measured.all(metric)
         # Conditions with more fields are parts of these.
-        for measure in (m for m in found if len(m.condition) == min(len(m.condition) for m in found)):
+        for measure in (m for m in found if _breadth(m) == min(map(_breadth, found))):
             named = {**measure.condition, **measured.run.distinction}
             rest = "/".join(str(value) for name, value in named.items() if main.get(name) != value)
             yield f"{metric} {rest}".strip(), cell(measure.estimate)
+
+
+def _breadth(measure: Measure) -> int:
+    return len(measure.condition.keys() - {"variant"})

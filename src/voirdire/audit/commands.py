@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from voirdire.audit.folder import LogFolder
 
 UNFINISHED, THRESHOLD_MISSED, INTERRUPTED = 3, 4, 130
+_COUNTS = ("calls", "most_calls", "input_tokens", "output_tokens")
 _RESUME = "Finished calls are kept, and the same command resumes."
 
 require_option = click.option(
@@ -139,23 +140,22 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
     folder, _ = _planned(models, **choices)
     prices = prices_of(models.cast(folder.models), models.price)
     reply_tokens = min(reply_tokens, models.sampling.get("max_tokens", reply_tokens))
-    lines = [
-        line for name in folder.models for job in folder.jobs for line in lines_of(job, name, reply_tokens)
-    ]
+    lines = [line for job in folder.jobs for line in lines_of(job, folder.models, reply_tokens)]
 
     def figures(some: Sequence[Line]) -> list[str]:
-        counts = (
-            sum(getattr(line, name) for line in some) for name in ("calls", "input_tokens", "output_tokens")
-        )
+        calls, *counts = (f"{sum(getattr(line, name) for line in some):,}" for name in _COUNTS)
+        varies = any(line.calls != line.unshared for line in some)
         cost = dollars(prices, ((line.model, line.input_tokens, line.output_tokens) for line in some))
-        return [*(f"{count:,}" for count in counts), money(cost)]
+        return ["~" * varies + calls, *counts, money(cost)]
 
     rows = [[line.task, line.role, line.model, *figures([line])] for line in lines]
-    header = ["task", "role", "model", "calls", "input tokens", "output tokens", "cost"]
+    header = ["task", "role", "model", "calls", "at most", "input tokens", "output tokens", "cost"]
     print_table(header, [*rows, ["total", "", "", *figures(lines)]], numbers_from=3)
     click.echo(
-        "Calls are for readable replies, and leave out one test call to each model. An unreadable reply gets "
-        f"one follow-up, so the bound is {2 * sum(line.calls for line in lines):,} calls."
+        "Calls are exact if every reply is readable, except that the models' moves decide those with ~."
+    )
+    click.echo(
+        "“At most” allows for any moves, and for a follow-up to every reply. Add one test call a model."
     )
     if real := list(dict.fromkeys(line.model for line in lines if not line.model.startswith("sim/"))):
         click.echo(

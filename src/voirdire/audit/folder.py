@@ -64,7 +64,7 @@ class LogFolder:
             if errors and log.status == "success" and self.holds(log):
                 # An eval set would take it for complete.
                 log.invalidated = True
-                write_eval_log(log, info, header_only=True)
+                write_eval_log(log, info.name, header_only=True)
                 yield f"{log.eval.task}, {log.eval.model}: retrying {errors} samples that did not finish."
 
     def unfinished(self, number: int) -> list[str]:

@@ -36,7 +36,7 @@ class Job:
     shard: Shard
 
     def build(self) -> Task:
-        """A new copy of the whole task. Solvers remember replies, so a copy serves one use."""
+        """A new copy of the whole task, since Inspect changes the one that it runs."""
         try:
             return _builder(self.name)(**self.options)
         except PrerequisiteError as error:

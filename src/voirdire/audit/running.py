@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 from filelock import FileLock, Timeout
 from inspect_ai import eval_set
+from inspect_ai._util.environ import environ_var
 from inspect_ai.log import EvalLog
 
 from voirdire.audit.folder import LogFolder
@@ -30,7 +31,14 @@ def run_shard(folder: LogFolder, models: ModelOptions, out: Path) -> str | None:
                 click.echo(f"Nothing is left to run in {folder.own}. Another --out draws afresh.", err=True)
                 return None
             models.check(waiting)
-            logs = _evaluate(folder, waiting, models, budget)
+            # The stored calls travel with the folder, so a run can resume on another machine.
+            with environ_var("INSPECT_CACHE_DIR", str(out / "calls")):
+                logs = _evaluate(folder, waiting, models, budget)
+    except KeyboardInterrupt:
+        # An eval set takes the budget's cancellation for the user's.
+        if not budget.stopped:
+            raise
+        return budget.stopped
     except Timeout:
         raise InputError(f"Another run is at work in {out}. Wait for it, or choose another --out.") from None
     if not folder.unfinished(shard.number):
