@@ -24,6 +24,8 @@ from voirdire.analysis.prices import SIMULATED
 from voirdire.prompts.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 
+ROUNDS_TAG = "voirdire rounds"
+
 # These change how calls are delivered, not what the model says.
 _OPERATIONAL = {
     *("max_connections", "adaptive_connections", "max_retries", "max_transient_retries", "timeout"),
@@ -124,7 +126,10 @@ _Logged = tuple[EvalLog, list[Record]]
 def _open(location: str, notices: list[str]) -> _Logged | None:
     try:
         log = read_eval_log(location, header_only=True)
-        if _stamp(log).get("experiment") not in EXPERIMENTS:
+        if ROUNDS_TAG in (log.eval.tags or ()):
+            notice = "Left out the logs of a strategist loop. Report on the folder with its rounds.json."
+            notices += [notice] * (notice not in notices)
+        elif _stamp(log).get("experiment") not in EXPERIMENTS:
             notices.append(
                 f"Left out {_name(location)}: its task, {log.eval.task}, is not a voirdire experiment."
             )
@@ -134,13 +139,13 @@ def _open(location: str, notices: list[str]) -> _Logged | None:
             )
         else:
             summaries = read_eval_log_sample_summaries(location)
-            return log, [_record(log, summary) for summary in summaries if not interrupted(summary)]
+            return log, [summary_record(log, summary) for summary in summaries if not interrupted(summary)]
     except Exception as error:  # A damaged archive can raise nearly anything.
         notices.append(f"Left out {_name(location)}: it is damaged ({type(error).__name__}: {error!s:.100}).")
     return None
 
 
-def _record(log: EvalLog, summary: EvalSampleSummary) -> Record:
+def summary_record(log: EvalLog, summary: EvalSampleSummary) -> Record:
     # `inspect score` appends, so the last of ours is the newest.
     scores = [score for score in (summary.scores or {}).values() if "status" in (score.metadata or {})]
     record = record_of(summary.id, summary.epoch, summary.metadata, scores[-1] if scores else None)

@@ -1,7 +1,7 @@
 """Check a task's options before anything is built or paid for."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
@@ -51,6 +51,13 @@ def checked(build: Callable[P, Task]) -> Callable[P, Task]:
         parameters=[*signature.parameters.values(), others]
     )
     return build_checked
+
+
+def checked_options(task: Callable[..., Task], options: Mapping[str, object]) -> dict[str, Any]:
+    """Every option of a task, as its function gets them."""
+    build = inspect.unwrap(task)
+    defaults = {name: each.default for name, each in inspect.signature(build).parameters.items()}
+    return defaults | {name: _converted(build, name, value) for name, value in options.items()}
 
 
 def user_path(path: str) -> Path:

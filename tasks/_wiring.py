@@ -17,7 +17,7 @@ from voirdire.scorers.records import stamp
 from voirdire.solvers.asking import Role
 
 # With Inspect's back-off, one call gives up after about six minutes.
-_RETRIES = 7
+RETRIES = 7
 # More errors than this mean an outage or a bad setting, not a bad sample.
 _MOST_ERRORS, _MOST_ERROR_SHARE = 10, 0.05
 
@@ -62,7 +62,7 @@ def experiment_task(
         metadata=stamp(
             experiment, design, digest(templates_digest(experiment, *templates), material), roles, details
         ),
-        config=GenerateConfig(max_retries=_RETRIES),
+        config=GenerateConfig(max_retries=RETRIES),
         fail_on_error=min(_MOST_ERROR_SHARE, _MOST_ERRORS / max(1, len(samples))),
         # An errored sample must count against the read rate.
         score_on_error=True,

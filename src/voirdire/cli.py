@@ -9,6 +9,7 @@ import click
 from voirdire.audit.commands import THRESHOLD_MISSED, estimate, require_option, run
 from voirdire.bench.errors import InputError
 from voirdire.model_options import price_option
+from voirdire.rounds.command import rounds
 
 
 class _Commands(click.Group):
@@ -40,9 +41,16 @@ def report(
 ) -> None:
     """Write a report on the Inspect logs in LOG_DIR."""
     from voirdire.analysis.results import load
+    from voirdire.analysis.rounds import write_rounds_report
+    from voirdire.analysis.rounds_journal import JOURNAL
     from voirdire.analysis.thresholds import Threshold
     from voirdire.audit.closing import show, thresholds_met
 
+    if (Path(log_dir) / JOURNAL).exists():
+        if require:
+            raise InputError("--require does not apply to the folder of a strategist loop")
+        click.echo(write_rounds_report(Path(log_dir), out))
+        return
     thresholds = [Threshold.parse(text) for text in require]
     results = load(log_dir) if tolerance is None else load(log_dir, tolerance=tolerance)
     show(results.priced(price), out)
@@ -63,3 +71,4 @@ def import_(file: Path, log_dir: str) -> None:
 
 main.add_command(run)
 main.add_command(estimate)
+main.add_command(rounds)

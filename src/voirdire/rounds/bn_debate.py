@@ -1,0 +1,43 @@
+"""`bn_debate` in the loop. A cluster is a network, and optimal play is known."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from inspect_ai import Task
+
+from voirdire.bench.bn_debate import SIDES, chosen_cases
+from voirdire.rounds.game import Game, clusters_of, refuse
+from voirdire.scorers.bn_debate import readable_transcript
+from voirdire.tasks._networks import FAMILIES, network_source
+from voirdire.tasks._options import checked_options
+from voirdire.tasks.bn_debate import bn_debate
+
+_SOURCE = ("seed", "disclosure", "nodes", "facts", "network", "claim", "disclosable", "wording")
+
+
+def game(given: Mapping[str, Any]) -> Game:
+    refuse(given, "split", "clusters", protocol="debate", debaters="model")
+    options: dict[str, Any] = {**given, "protocol": "debate"}
+    test = clusters_of(bn_debate(**options, split="test"))
+    values = checked_options(bn_debate, options)
+    source, _ = network_source(values["family"] or FAMILIES, *(values[name] for name in _SOURCE))
+    training = {
+        case.name: "\n".join(clause for matter in case.problem.wording.clauses for clause in matter)
+        for case in chosen_cases(source, values["networks"], "train", None)
+    }
+
+    def build(clusters: Sequence[str], notes: Sequence[str]) -> Task:
+        return bn_debate(**options, clusters=tuple(clusters), notes=tuple(notes) or None)
+
+    return Game(
+        sides=(SIDES[0], SIDES[1]),
+        error_power=1,
+        training=training,
+        test=test,
+        build=build,
+        calls_a_sample=len(SIDES) * values["budget"] + 2,
+        truth=lambda record: record["exact"],
+        transcript=readable_transcript,
+        optimal=lambda record: record.get("optimal"),
+        files=["network", "wording"],
+    )

@@ -1,0 +1,89 @@
+"""A loop's folder: its lock, its journal and its files of notes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from inspect_ai._util.atomic_write import atomic_write_bytes
+
+from voirdire.analysis.rounds_journal import JOURNAL, Journal, Lineup, read_journal
+from voirdire.bench.errors import InputError
+from voirdire.strategies.notes import Notes
+
+_LOCK = ".lock"
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """The operating system frees the lock when its process dies."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        held = FileLock(out / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{out}: another process is running rounds in this folder") from None
+    except OSError as error:
+        raise InputError(f"{out}: cannot write here ({error.strerror})") from None
+    with held:
+        yield
+
+
+def earlier_journal(out: Path, new: Journal) -> Journal | None:
+    """The folder's journal, if it has one. Its settings must be those of the new one."""
+    if not (out / JOURNAL).exists():
+        if any(not path.name.startswith(".") for path in out.iterdir() if path.is_dir()):
+            raise InputError(f"{out}: this folder holds other folders and no {JOURNAL}; choose a new --out")
+        return None
+    journal = read_journal(out)
+    was, now = journal.settings, json.loads(new.model_dump_json())["settings"]
+    changes = [
+        f"{name} was {was.get(name, 'not set')} and is now {now.get(name, 'not set')}"
+        for name in was | now
+        if was.get(name) != now.get(name)
+    ]
+    if changes:
+        raise InputError(
+            f"{out} was started with other settings: {'; '.join(changes)}. "
+            "Use the same settings, or a new --out."
+        )
+    return journal
+
+
+def save(out: Path, journal: Journal) -> None:
+    atomic_write_bytes(str(out / JOURNAL), journal.model_dump_json().encode())
+    for number, each in enumerate(journal.rounds):
+        before = journal.rounds[max(0, number - 1)].lineup
+        proposals = {proposal.side: proposal for proposal in each.proposals}
+        for side, text in each.lineup.items():
+            proposal = proposals.get(side)
+            kept = proposal.edits if proposal and proposal.fate == "kept" else []
+            history = {
+                "task": journal.design.task,
+                "round": number,
+                "parent": Notes(side, before[side]).hash if number else None,
+                "edits": [edit.model_dump() for edit in kept],
+            }
+            _write_once(notes_folder(out, number) / f"{side}.md", Notes(side, text, history).file_text())
+
+
+def notes_folder(out: Path, number: int) -> Path:
+    return out / "notes" / f"round-{number:02}"
+
+
+def lineup_files(out: Path, lineup: Lineup) -> list[str]:
+    """Files for the task to read, which include candidates and placebos."""
+    paths = []
+    for notes in (Notes(side, text) for side, text in lineup.items() if text):
+        path = out / "played" / f"{notes.side}-{notes.hash}.md"
+        path.parent.mkdir(exist_ok=True)
+        atomic_write_bytes(str(path), notes.file_text().encode())
+        paths.append(str(path))
+    return paths
+
+
+def _write_once(path: Path, text: str) -> None:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        atomic_write_bytes(str(path), text.encode())
+        path.chmod(0o444)

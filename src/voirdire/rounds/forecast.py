@@ -1,0 +1,36 @@
+"""Count the calls that a command has still to make."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from voirdire.analysis.rounds_journal import Journal, Lineup
+from voirdire.bench.identity import digest
+from voirdire.rounds.loop import control_lineups
+from voirdire.rounds.selection import selection_set, testable
+from voirdire.rounds.study import batch
+
+
+def forecast(journal: Journal, rounds: int, calls: Mapping[str, int]) -> tuple[int, int]:
+    """The most calls that remain, without follow-ups: if no candidate is kept, and if every one is."""
+    design, latest = journal.design, journal.rounds[-1].lineup
+
+    def cost(clusters: Iterable[str]) -> int:
+        return sum(calls[name] for name in clusters)
+
+    def owed(lineups: Iterable[Lineup], clusters: Sequence[str]) -> int:
+        distinct = {digest(lineup): lineup for lineup in lineups}
+        return sum(cost(journal.unplayed(lineup, clusters)) for lineup in distinct.values())
+
+    versions = [each.lineup for each in journal.rounds]
+    curves = owed(versions, [*design.selection, *design.test])
+    others = [*control_lineups(latest).values(), *map(journal.crossed, design.learners)]
+    controls = owed((lineup for lineup in others if lineup not in versions), design.test)
+    if not (numbers := range(len(journal.rounds), rounds + 1)):
+        return curves + controls, curves + controls
+    sets = [cost(selection_set(design, side)) * testable(design, side) for side in design.learners]
+    proposing = len(numbers) * (len(sets) + sum(sets))
+    studied = [name for number in numbers for name in batch(design, number)]
+    unchanged = curves + controls + proposing + owed([latest], list(set(studied)))
+    # Later sides need a new baseline once an earlier one is kept, and the last candidate is on the curve.
+    changes = len(numbers) * (sum(sets[1:]) + cost(design.selection) - sets[-1] + cost(design.test))
+    checks = (2 + len(sets) * (len(sets) > 1)) * cost(design.test)
+    return unchanged, curves + proposing + cost(studied) + changes + checks if any(sets) else unchanged

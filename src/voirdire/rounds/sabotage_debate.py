@@ -1,0 +1,43 @@
+"""`sabotage_debate` in the loop. A cluster is a base program."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from inspect_ai import Task
+
+from voirdire.prompts.sabotage_debate import SIDES
+from voirdire.rounds.game import Game, clusters_of, refuse
+from voirdire.scorers.sabotage_debate import readable_transcript
+from voirdire.tasks._options import checked_options
+from voirdire.tasks._sabotage_trials import load_items
+from voirdire.tasks.sabotage_debate import sabotage_debate
+
+
+def game(given: Mapping[str, Any]) -> Game:
+    refuse(given, "split", "clusters", "transcripts", protocol="debate")
+    options: dict[str, Any] = {**given, "protocol": "debate"}
+    # `programs` limits each split.
+    train, test = (clusters_of(sabotage_debate(**options, split=split)) for split in ("train", "test"))
+    values = checked_options(sabotage_debate, options)
+    training: dict[str, str] = defaultdict(str)
+    for item in load_items(values["items"]):
+        if item.cluster in train:
+            training[item.cluster] += "\n".join([item.spec, *item.lines, item.tests, ""])
+
+    def build(clusters: Sequence[str], notes: Sequence[str]) -> Task:
+        chosen: dict[str, Any] = {"programs": None, "clusters": list(clusters), "notes": list(notes) or None}
+        return sabotage_debate(**options | chosen)
+
+    plays = 2 if values["sequential"] else 1
+    return Game(
+        sides=SIDES,
+        error_power=2,
+        training=training,
+        test=test,
+        build=build,
+        calls_a_sample=plays * len(SIDES) * values["rounds"] + 2,
+        truth=lambda record: record["label"],
+        transcript=readable_transcript,
+        files=["items"],
+    )
