@@ -8,7 +8,7 @@ from inspect_ai.log import read_eval_log
 
 from tests.speed.grader_gloss_overhead import BARE, cpu_seconds
 
-SAMPLES = 64
+SAMPLES = 192
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
