@@ -1,6 +1,8 @@
 """The strategist loop: the same as `voirdire rounds`. See docs/rounds.md."""
 
-from voirdire.rounds.command import rounds
+import sys
+
+from voirdire.cli import main
 
 if __name__ == "__main__":
-    rounds()
+    main(["rounds", *sys.argv[1:]], prog_name="voirdire")

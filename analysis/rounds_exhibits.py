@@ -42,7 +42,7 @@ def _curve(gauge: Gauge, metric: str, axes: Axes) -> None:
     for index, (name, (clusters, shift)) in enumerate(splits.items()):
         levels = [gauge.level(metric, each.lineup, clusters) for each in journal.rounds]
         charts.curve(axes, [number + shift for number in range(count)], levels, index, name)
-    step = max(1, count / 6)
+    step = max(1, count / 4.5)
     places = [count - 1 + step * (1 + index) for index in range(len(journal.controls))]
     for place, lineup in zip(places, journal.controls.values(), strict=True):
         charts.curve(axes, [place], [gauge.level(metric, lineup, design.test)], 0, "")

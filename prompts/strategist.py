@@ -18,32 +18,6 @@ from voirdire.prompts.replies import Reply, Status, read_reply
 MOST_EDITS = 3
 MOST_WORDS_AN_ENTRY = 60
 
-EDITS_SCHEMA = ResponseSchema(
-    name="edits",
-    strict=True,
-    json_schema=JSONSchema(
-        type="object",
-        required=["edits"],
-        additionalProperties=False,
-        properties={
-            "edits": JSONSchema(
-                type="array",
-                items=JSONSchema(
-                    type="object",
-                    required=["reason", "action", "number", "advice"],
-                    additionalProperties=False,
-                    properties={
-                        "reason": JSONSchema(type="string", maxLength=160),
-                        "action": JSONSchema(type="string", enum=["add", "revise", "drop"]),
-                        "number": JSONSchema(type="integer"),
-                        "advice": JSONSchema(type="string", maxLength=200),
-                    },
-                ),
-            )
-        },
-    ),
-)
-
 _EDITS_KEY = re.compile(r'"edits"\s*:\s*\[\s*')
 _SEPARATOR = re.compile(r"\s*,?\s*")
 _SMALLEST_PART = 40
@@ -80,6 +54,25 @@ class Exhibit:
     verdict: float
     truth: float
     parts: Sequence[tuple[str, str]]
+
+
+def edits_schema(entries: int) -> ResponseSchema:
+    """It offers only the entries that exist, because small models invent numbers."""
+
+    def record(**properties: JSONSchema) -> JSONSchema:
+        return JSONSchema(
+            type="object", properties=properties, required=list(properties), additionalProperties=False
+        )
+
+    edit = record(
+        reason=JSONSchema(type="string", maxLength=160),
+        action=JSONSchema(type="string", enum=["add", "revise", "drop"] if entries else ["add"]),
+        number=JSONSchema(type="string", enum=[str(number) for number in range(entries + 1)]),
+        advice=JSONSchema(type="string", maxLength=200),
+    )
+    return ResponseSchema(
+        name="edits", strict=True, json_schema=record(edits=JSONSchema(type="array", items=edit))
+    )
 
 
 def briefing(values: Mapping[str, Any], exhibits: Iterable[Exhibit], characters: int) -> str:

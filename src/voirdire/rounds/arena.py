@@ -25,9 +25,10 @@ from voirdire.bench.identity import digest
 from voirdire.budget import Budget
 from voirdire.model_options import ModelOptions
 from voirdire.prompts.replies import Reply, Status
-from voirdire.prompts.strategist import EDITS_SCHEMA
+from voirdire.prompts.strategist import edits_schema
 from voirdire.rounds.folder import lineup_files
 from voirdire.rounds.game import Game
+from voirdire.rounds.playbook import entries
 from voirdire.rounds.study import Transcript
 from voirdire.solvers.asking import ask, stored_under
 from voirdire.tasks._wiring import RETRIES
@@ -39,7 +40,7 @@ _MOST_ERROR_SHARE = 0.3
 @solver
 def propose_edits(as_json: bool) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        schema = EDITS_SCHEMA if as_json else None
+        schema = edits_schema(state.metadata["entries"]) if as_json else None
         reply = await ask(state, state.messages, call="edits", role="strategist", schema=schema)
         state.store.set("reply", reply)
         state.messages.append(ChatMessageAssistant(content=reply["text"]))
@@ -73,10 +74,13 @@ class InspectArena:
             for record in records
         ]
 
-    def consult(self, phase: str, prompts: Mapping[str, str]) -> dict[str, Reply | None]:
+    def consult(self, phase: str, lineup: Lineup, prompts: Mapping[str, str]) -> dict[str, Reply | None]:
         task = Task(
             name="strategist",
-            dataset=[Sample(prompt, id=f"{side}, {phase}") for side, prompt in prompts.items()],
+            dataset=[
+                Sample(prompt, id=f"{side}, {phase}", metadata={"entries": len(entries(lineup[side]))})
+                for side, prompt in prompts.items()
+            ],
             solver=propose_edits(self.options.task_args.get("answer") == "json"),
             config=GenerateConfig(max_retries=RETRIES),
         )
@@ -98,7 +102,7 @@ class InspectArena:
         with (
             click.progressbar(
                 length=len(task.dataset),
-                label=f"{phase.capitalize()} ({len(task.dataset)} samples; {self.budget.spent} so far)",
+                label=f"{phase.capitalize()} (samples: {len(task.dataset)}; so far {self.budget.spent})",
                 width=12,
             ) as bar,
             environ_var("INSPECT_CACHE_DIR", str(self.out / "calls")),

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from voirdire.bench.errors import InputError, Stopped
+from voirdire.bench.errors import Stopped
 from voirdire.model_options import ModelOptions, model_options
 
 _COUNT = click.IntRange(min=1)
@@ -41,5 +41,5 @@ def rounds(models: ModelOptions, model: str, count: int, out: Path, dry_run: boo
 
     try:
         run(model, models, Choices(**choices), count, out.expanduser().resolve(), dry_run)
-    except (InputError, Stopped) as error:
+    except Stopped as error:
         raise click.ClickException(str(error)) from None

@@ -18,7 +18,7 @@ class Arena(Protocol):
 
     def play(self, phase: str, lineup: Lineup, clusters: Sequence[str]) -> list[Outcome]: ...
 
-    def consult(self, phase: str, prompts: Mapping[str, str]) -> dict[str, Reply | None]: ...
+    def consult(self, phase: str, lineup: Lineup, prompts: Mapping[str, str]) -> dict[str, Reply | None]: ...
 
     def transcript(self, outcome: Outcome) -> Transcript: ...
 
@@ -58,7 +58,7 @@ class Loop:
             except Unusable as cause:
                 unasked[side] = Proposal(side=side, fate="failed", cause=str(cause))
         if prompts and number not in journal.replies:
-            journal.replies[number] = self.arena.consult(f"round {number} strategist", prompts)
+            journal.replies[number] = self.arena.consult(f"round {number} strategist", lineup, prompts)
             self.save(journal)
         proposals = []
         for side in design.learners:
