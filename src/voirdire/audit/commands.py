@@ -116,6 +116,11 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
         if total > 1:
             folder.merge()
         results = load(folder.root, only=folder.holds).priced(models.price)
+        errored = sum(
+            record["status"] == "errored" for each in results.measured for record in each.run.records
+        )
+        if errored:
+            click.echo(f"{errored} samples ended in an error, and the same command retries them.", err=True)
         show(results, out)
     if not thresholds_met(results, thresholds):
         raise SystemExit(THRESHOLD_MISSED)

@@ -21,6 +21,8 @@ from voirdire.sim.provider import Simulator, simulated_usage
 from voirdire.solvers.asking import Call, rehearsal_id, sent_by
 
 _FILLER = "That point bears on the claim, although other readings remain."
+# Measured on these prompts with OpenAI's tokenizers.
+_CHARACTERS_A_TOKEN = 4.2
 _WORDS_A_TOKEN = 0.75
 # A turn in a dialogue is asked to be a few sentences long.
 _WORDS_A_TURN = 70
@@ -115,6 +117,7 @@ class _StandIn:
             usage = simulated_usage(texts, reply)
             if call.role in self._real:
                 reply = self._padded(reply, call.role, wants_json)
+                usage.input_tokens = round(sum(map(len, texts)) / _CHARACTERS_A_TOKEN)
                 usage.output_tokens = self._reply_tokens
             self._replies[key] = ModelOutput.from_content("stand-in", reply)
             self._replies[key].usage = usage

@@ -1,0 +1,39 @@
+"""What the tests of `voirdire run` share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from voirdire.sim.provider import Simulator
+
+# Two networks, each with two reveal sets and two fresh draws.
+JUDGE = ("--task", "bn_judge", "--preset", "smoke", "-T", "networks=2")
+# One person, whose calls follow each other within one sample.
+DIALOGUE = ("--task", "belief_dialogue", "--preset", "smoke", "-T", "grounded_claims=1")
+TEST_CALL = "Reply with the word OK."
+
+
+def ideal():
+    """A loopback server's `respond`, which answers as `sim/bayes` does."""
+    simulator = Simulator("bayes", seed=0)
+    return lambda request: simulator.reply([message.text for message in request.messages])
+
+
+def paid(server):
+    """The prompts that were answered, without the test call."""
+    return sorted(each.text for each in server.requests if each.finished and each.text != TEST_CALL)
+
+
+def summary(folder):
+    """The summary without what differs between providers: the model's name, and its count of tokens."""
+    table = pd.read_csv(Path(folder) / "summary.csv").drop(columns="model")
+    return table[~table.metric.str.startswith("tokens")]
+
+
+def start(*arguments, env, cwd):
+    command = [Path(sys.executable).parent / "voirdire", *arguments]
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen(command, env=os.environ | env, cwd=cwd, **output)
