@@ -128,9 +128,9 @@ async def ask(
     owner = owner or str(state.sample_id)
     config = GenerateConfig(response_schema=schema, batch=batch, attempt_timeout=seconds)
     cache = CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call})
-    output = await _senders[-1](
-        Call(role, model, list(messages), config, cache, owner != str(state.sample_id))
-    )
+    # Inspect marks a sample's own input, which would keep another sample from finding the stored call.
+    sent = [each.model_copy(update={"source": None}) if each.source else each for each in messages]
+    output = await _senders[-1](Call(role, model, sent, config, cache, shared=owner != str(state.sample_id)))
     if pays or owner == str(state.sample_id):
         _count(state, role, output)
     if role == "model":

@@ -34,6 +34,8 @@ def summary(folder):
 
 
 def start(*arguments, env, cwd):
-    command = [Path(sys.executable).parent / "voirdire", *arguments]
+    """The command in a process of its own. Drawing takes most of a small report's time, and is left out."""
+    code = "import voirdire.cli as cli, voirdire.analysis.charts as c; c.save = lambda *_: b''; cli.main()"
+    command = [sys.executable, "-c", code, *arguments]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return subprocess.Popen(command, env=os.environ | env, cwd=cwd, **output)

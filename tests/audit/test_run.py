@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 
 import voirdire as package
-from tests.audit_runs import DIALOGUE, JUDGE, ideal, paid, summary
+from tests.audit_runs import DIALOGUE, JUDGE, ideal, paid
 from tests.loopback import MODELS, Loopback
 from voirdire.audit.presets import options_of
 
