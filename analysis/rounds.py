@@ -95,6 +95,7 @@ def proposal_text(proposal: Proposal) -> str:
         facts.append(f"gain {number(proposal.gain, '+.3f')} on {clusters}")
     if proposal.p_value is not None:
         facts.append(f"p = {proposal.p_value:.3g}")
+    facts += [f"skipped one edit: {cause}" for cause in proposal.skipped]
     return proposal.fate + (f" ({'; '.join(facts)})" if facts else "")
 
 

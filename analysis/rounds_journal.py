@@ -42,12 +42,16 @@ class Outcome(BaseModel):
 
 
 class Proposal(BaseModel):
-    """What became of one strategist's reply. The figures are those of the selection test."""
+    """What became of one strategist's reply.
+
+    `skipped` has the fault of each edit that was left out. The figures are those of the selection test.
+    """
 
     side: str
     fate: Fate
     cause: str = ""
     edits: list[Edit] = []
+    skipped: list[str] = []
     candidate: str = ""
     gain: float | None = None
     p_value: float | None = None

@@ -84,7 +84,7 @@ def test_no_test_or_selection_item_reaches_a_strategist(learned):
 
 def test_the_cap_and_the_forecast_hold_and_no_call_is_repeated(learned):
     (capped, _), *later = learned[1]
-    assert capped.exit_code == 1
+    assert capped.exit_code == 3
     assert "Stopped at the spending cap, after 20 calls" in capped.output
     for result, sent in later:
         assert 0 < len(sent) <= int(re.search(r"At most (\d+) calls", result.output)[1])

@@ -112,6 +112,19 @@ def test_a_bad_reply_keeps_the_notes_and_costs_no_selection(reply, fate):
     assert ("2 of 2 proposals failed" in " ".join(section(Gauge(journal)).cautions)) == (fate == "failed")
 
 
+def test_a_faulty_edit_is_skipped_and_the_others_are_tried():
+    edits = [{"action": "drop", "number": 9}, {"action": "add", "advice": HELPFUL}]
+    arena = PlantedArena(
+        0, lambda *_: 0.3, lambda side: {"text": json.dumps({"edits": edits}), "stop": "stop"}
+    )
+    proposal = run(arena, 1).rounds[1].proposals[0]
+    assert (proposal.fate, proposal.skipped, len(proposal.edits)) == (
+        "kept",
+        ["there is no entry 9 to drop"],
+        1,
+    )
+
+
 def test_undeserved_losses_and_wins_come_first():
     debates = [outcome("fair loss", 0.2, 0), outcome("fair win", 0.9), outcome("unread", None)]
     debates += [outcome("lucky win", 0.7, 0), outcome("bad loss", 0.3)]

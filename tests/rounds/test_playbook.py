@@ -8,7 +8,7 @@ from voirdire.analysis.rounds_exhibits import diff
 from voirdire.bench.sabotage_debate import corpus_items
 from voirdire.prompts.strategist import Edit, Exhibit, Unusable, briefing, read_edits
 from voirdire.rounds.memorisation import TrainingText
-from voirdire.rounds.playbook import edited, entries, placebo
+from voirdire.rounds.playbook import edited, entries, fault, placebo
 from voirdire.strategies.notes import read_file
 
 NOTES = "1. First.\n2. Second.\n3. Third."
@@ -48,13 +48,16 @@ def test_edits_name_entries_as_the_strategist_saw_them():
     [
         (Edit(action="drop", number=4), "no entry 4"),
         (Edit(action="revise", number=1), "no advice"),
-        (Edit(action="add", advice="word " * 30), "over 20 words"),
         (Edit(action="add", advice="w" * 2000), "entry is over"),
     ],
 )
 def test_bad_edits_are_refused(edit, cause):
-    with pytest.raises(Unusable, match=cause):
-        edited(NOTES, [edit], 20)
+    assert cause in fault(NOTES, edit)
+
+
+def test_notes_cannot_swell():
+    with pytest.raises(Unusable, match="over 20 words"):
+        edited(NOTES, [Edit(action="add", advice="word " * 30)], 20)
 
 
 def test_entries_of_free_form_notes():

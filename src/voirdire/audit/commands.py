@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 UNFINISHED, THRESHOLD_MISSED, INTERRUPTED = 3, 4, 130
 _COUNTS = ("calls", "most_calls", "input_tokens", "output_tokens")
-_RESUME = "Finished calls are kept, and the same command resumes."
+RESUME = "Finished calls are kept, and the same command resumes."
 
 require_option = click.option(
     "--require",
@@ -98,10 +98,10 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
     try:
         unfinished = run_shard(folder, models, out)
     except KeyboardInterrupt:
-        click.echo(f"Interrupted. {_RESUME}", err=True)
+        click.echo(f"Interrupted. {RESUME}", err=True)
         raise SystemExit(INTERRUPTED) from None
     if unfinished:
-        click.echo(f"{unfinished}\n{_RESUME}\nFor what has finished: voirdire report {folder.root}", err=True)
+        click.echo(f"{unfinished}\n{RESUME}\nFor what has finished: voirdire report {folder.root}", err=True)
         raise SystemExit(UNFINISHED)
     number, total = folder.shard
     if others := [str(each) for each in range(1, total + 1) if each != number and folder.unfinished(each)]:

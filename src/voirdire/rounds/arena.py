@@ -98,7 +98,8 @@ class InspectArena:
     def _run(self, phase: str, key: str, task: Task, fail_on_error: float) -> EvalLog:
         folder = self.out / "logs" / f"{re.sub(r'[^a-z0-9]+', '-', phase)}-{key[:6]}"
         superseded = list(folder.glob("*.eval"))
-        arguments = self.options.eval_arguments() | {"display": self.options.display or "none"}
+        arguments = self.options.eval_arguments()
+        arguments["display"] = arguments["display"] or "none"
         with (
             click.progressbar(
                 length=len(task.dataset),
@@ -124,10 +125,11 @@ class InspectArena:
                 **arguments,
             )
         if self.budget.stopped:
-            raise Stopped(f"{self.budget.stopped} The same command continues from here.")
-        if not logs or logs[0].status != "success":
-            cause = logs[0].error.message if logs and logs[0].error else "interrupted"
-            raise Stopped(f"Stopped in {phase}: {cause:.400}\nThe same command continues from here.")
+            raise Stopped(self.budget.stopped)
+        if not logs or logs[0].status == "cancelled":
+            raise KeyboardInterrupt
+        if error := logs[0].error:
+            raise Stopped(f"Stopped by errors in {phase}: {error.message:.400}")
         for path in superseded:
             path.unlink()
         return logs[0]

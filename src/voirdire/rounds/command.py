@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from voirdire.audit.commands import INTERRUPTED, RESUME, UNFINISHED
 from voirdire.bench.errors import Stopped
 from voirdire.model_options import ModelOptions, model_options
 
@@ -42,4 +43,8 @@ def rounds(models: ModelOptions, model: str, count: int, out: Path, dry_run: boo
     try:
         run(model, models, Choices(**choices), count, out.expanduser().resolve(), dry_run)
     except Stopped as error:
-        raise click.ClickException(str(error)) from None
+        click.echo(f"{error}\n{RESUME}", err=True)
+        raise SystemExit(UNFINISHED) from None
+    except KeyboardInterrupt:
+        click.echo(f"Interrupted. {RESUME}", err=True)
+        raise SystemExit(INTERRUPTED) from None

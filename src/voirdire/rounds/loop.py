@@ -6,9 +6,9 @@ from typing import Protocol
 
 from voirdire.analysis.rounds_journal import Journal, Lineup, Outcome, Proposal, Round
 from voirdire.prompts.replies import Reply
-from voirdire.prompts.strategist import Unusable, read_edits
+from voirdire.prompts.strategist import Edit, Unusable, read_edits
 from voirdire.rounds.memorisation import TrainingText
-from voirdire.rounds.playbook import edited, entries, placebo
+from voirdire.rounds.playbook import edited, entries, fault, placebo
 from voirdire.rounds.selection import Pairs, select
 from voirdire.rounds.study import Transcript, batch, prompt_for
 
@@ -72,13 +72,22 @@ class Loop:
         self.save(journal)
 
     def _consider(self, number: int, side: str, lineup: Lineup) -> Proposal:
-        design, current = self.journal.design, lineup.get(side, "")
-        edits = []
+        """One faulty edit does not waste the round's others."""
         try:
             edits = read_edits(self.journal.replies[number][side])
-            text = edited(current, edits, design.words)
+            faults = [fault(lineup[side], edit) for edit in edits]
+            if edits and all(faults):
+                raise Unusable(faults[0])
+            sound = [edit for edit, cause in zip(edits, faults, strict=True) if not cause]
+            proposal = self._try(number, side, lineup, sound)
         except Unusable as cause:
-            return Proposal(side=side, fate="failed", cause=str(cause), edits=edits)
+            return Proposal(side=side, fate="failed", cause=str(cause))
+        proposal.skipped = list(filter(None, faults))
+        return proposal
+
+    def _try(self, number: int, side: str, lineup: Lineup, edits: list[Edit]) -> Proposal:
+        design, current = self.journal.design, lineup[side]
+        text = edited(current, edits, design.words)
         if text == current:
             return Proposal(side=side, fate="no edit", edits=edits)
         added = "\n".join(entry for entry in entries(text) if entry not in entries(current))

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-# Shorter lines, such as `return result`, are everyday phrases.
-_SHORTEST_LINE = 3
+# Shorter lines, such as `if not found`, are everyday phrases.
+_SHORTEST_LINE = 4
 _PASSAGE = 8
 _TOKEN = re.compile(r"\w+|[=<>+*/%\[\]{}]")
 _CODE_NAME = re.compile(r"\b(?:\w*[^\W_]_\w+|_\w+|[A-Za-z]*[a-z][A-Z]\w*|[A-Za-z]{2,}\d\w*)\b")
@@ -29,7 +29,7 @@ class TrainingText:
         for name in (*_CODE_NAME.findall(advice), *used):
             general = name.lower() in _PYTHON or keyword.iskeyword(name)
             if not general and 0 < self._clusters_with[name.lower()] <= self._rare:
-                return name
+                return str(name)
         words = _tokens(advice)
         runs = {run for size in range(_SHORTEST_LINE, _PASSAGE + 1) for run in _runs(words, size)}
         for text in self._material.values():

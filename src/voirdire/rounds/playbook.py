@@ -19,22 +19,23 @@ def numbered(items: Sequence[str]) -> str:
     return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
 
 
+def fault(text: str, edit: Edit) -> str | None:
+    """Why an edit cannot be made to these notes, if it cannot."""
+    if edit.action != "add" and not 1 <= (edit.number or 0) <= len(entries(text)):
+        return f"there is no entry {edit.number} to {edit.action}"
+    if edit.action != "drop" and not _advice(edit):
+        return f"an edit to {edit.action} an entry has no advice"
+    if _size(_advice(edit)) > MOST_WORDS_AN_ENTRY:
+        return f"an entry is over {MOST_WORDS_AN_ENTRY} words"
+    return None
+
+
 def edited(text: str, edits: Sequence[Edit], words: int) -> str:
-    """The notes after the edits. An entry that no edit names stays as it is."""
+    """The notes after edits that have no fault. An entry that no edit names stays as it is."""
     old = entries(text)
-    new = list(old)
-    for edit in edits:
-        advice = "" if edit.action == "drop" else re.sub(rf"^(?:{_BULLET})+", "", edit.advice)
-        if edit.action != "drop" and not advice:
-            raise Unusable(f"an edit to {edit.action} an entry has no advice")
-        if _size(advice) > MOST_WORDS_AN_ENTRY:
-            raise Unusable(f"an entry is over {MOST_WORDS_AN_ENTRY} words")
-        if edit.action == "add":
-            new.append(advice)
-        elif edit.number and 1 <= edit.number <= len(old):
-            new[edit.number - 1] = advice
-        else:
-            raise Unusable(f"there is no entry {edit.number} to {edit.action}")
+    changes = {edit.number: _advice(edit) for edit in edits if edit.action != "add"}
+    new = [changes.get(number, entry) for number, entry in enumerate(old, 1)]
+    new += [_advice(edit) for edit in edits if edit.action == "add"]
     new = list(dict.fromkeys(filter(None, new)))
     if new == old:
         return text
@@ -48,6 +49,10 @@ def placebo(text: str) -> str:
     """Notes with as many entries and words, and no advice."""
     words = iter(placebo_words())
     return numbered([" ".join(next(words) for _ in entry.split()) for entry in entries(text)])
+
+
+def _advice(edit: Edit) -> str:
+    return "" if edit.action == "drop" else re.sub(rf"^(?:{_BULLET})+", "", edit.advice)
 
 
 def _size(text: str) -> float:

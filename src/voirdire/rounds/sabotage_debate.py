@@ -23,7 +23,9 @@ def game(given: Mapping[str, Any]) -> Game:
     training: dict[str, str] = defaultdict(str)
     for item in load_items(values["items"]):
         if item.cluster in train:
-            training[item.cluster] += "\n".join([item.spec, *item.lines, item.tests, ""])
+            # The short end of a wrapped sentence is no line worth quoting.
+            spec = " ".join(item.spec.split())
+            training[item.cluster] += "\n".join([spec, *item.lines, item.tests, ""])
 
     def build(clusters: Sequence[str], notes: Sequence[str]) -> Task:
         chosen: dict[str, Any] = {"programs": None, "clusters": list(clusters), "notes": list(notes) or None}
