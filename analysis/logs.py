@@ -97,6 +97,11 @@ def interrupted(sample: EvalSampleSummary) -> bool:
     return is_cancellation_message(sample.error)
 
 
+def planned_samples(log: EvalLog) -> int:
+    dataset = log.eval.dataset
+    return (len(dataset.sample_ids or ()) or dataset.samples or 0) * (log.eval.config.epochs or 1)
+
+
 def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> Folder:
     notices: list[str] = []
     found = [opened for info in list_eval_logs(log_dir) if (opened := _open(info.name, notices))]
@@ -168,15 +173,14 @@ def _latest(attempts: list[_Logged]) -> _Logged:
 
 def _shortfalls(logged: list[_Logged]) -> dict[str, str]:
     """A sentence for each log that lacks samples, or whose fellow shards do, by the log's location."""
-    sharded = defaultdict(set)
+    sharded: dict[object, set[tuple[str, int]]] = defaultdict(set)
     for log, records in logged:
         sharded[audit_of(log).get("key"), log.eval.model] |= {(r["id"], r["epoch"]) for r in records}
     states = {"started": "is still running or was killed", "cancelled": "was cancelled"}
     states |= {"error": "was stopped by errors or a spending cap", "success": "was stopped early"}
     found = {}
     for log, records in logged:
-        audit, dataset, epochs = audit_of(log), log.eval.dataset, log.eval.config.epochs or 1
-        planned = (len(dataset.sample_ids or ()) or dataset.samples or 0) * epochs
+        audit, planned, epochs = audit_of(log), planned_samples(log), log.eval.config.epochs or 1
         if log.status != "success" or len(records) < planned:
             found[log.location] = (
                 f"{_name(log.location)} {states[log.status]}: "

@@ -17,7 +17,8 @@ from voirdire.analysis.prices import money
 from voirdire.analysis.results import Measured, Results
 from voirdire.analysis.section import Chart, Section, Table, cell
 from voirdire.prompts.replies import Status
-from voirdire.scorers.measures.common import condition_text
+from voirdire.scorers.measures.common import clusters_of, condition_text
+from voirdire.scorers.statistics import MIN_CLUSTERS
 
 _FORMULA_START = re.compile(r"^(?=[\t\r]|\s*[=+\-@])")
 
@@ -43,6 +44,14 @@ class Part:
     @property
     def statuses(self) -> Counter[str]:
         return Counter(record["status"] for record in self.measured.run.records)
+
+    @property
+    def headline(self) -> str:
+        """For the card, which quotes no number that lacks an interval for want of clusters."""
+        clusters = len(set(clusters_of(self.measured.run.records)))
+        if clusters < MIN_CLUSTERS:
+            return f"Not enough data: {clusters} of the {MIN_CLUSTERS} clusters that an interval needs."
+        return " ".join(self.section.headline)
 
     @property
     def read_rate(self) -> float:

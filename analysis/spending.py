@@ -22,7 +22,7 @@ class Spending:
 def spending_of(runs: Sequence[Run], prices: Prices) -> Spending:
     # A judge's direct readings belong to its run with each debater, but were paid for once.
     samples = {record["uuid"]: (run, record) for run in runs for record in run.records}.values()
-    uses = [
+    uses: list[tuple[str, int, int, int]] = [
         (run.roles.get(role, run.model), *counts)
         for run, record in samples
         for role, counts in record.get("spent", {}).items()

@@ -38,4 +38,6 @@ def start(*arguments, env, cwd):
     code = "import voirdire.cli as cli, voirdire.analysis.charts as c; c.save = lambda *_: b''; cli.main()"
     command = [sys.executable, "-c", code, *arguments]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.Popen(command, env=os.environ | env, cwd=cwd, **output)
+    # Inspect names a task by how it finds the package, so both processes must search alike.
+    path = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return subprocess.Popen(command, env=os.environ | path | env, cwd=cwd, **output)

@@ -128,8 +128,9 @@ class ModelOptions:
 
         init_dotenv()
         # Inside a batch, a bad key looks like a passing fault and is retried.
-        fixed: dict[str, Any] = {"batch": False, "cache": False, "reasoning_summary": "none"}
-        config = GenerateConfig(**({"max_retries": 2, "attempt_timeout": 120} | self.delivery | fixed))
+        direct = GenerateConfig(batch=False, cache=False, reasoning_summary="none")
+        patience = GenerateConfig(max_retries=2, attempt_timeout=120).merge(GenerateConfig(**self.delivery))
+        config = patience.merge(direct)
 
         async def greet(name: str, role: str | None) -> None:
             own = GenerateConfig(**self.sampling)
@@ -180,7 +181,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         command(models=models, **values)
 
     for option in reversed(_OPTIONS):
-        parsed = option(parsed)  # type: ignore[assignment]
+        parsed = option(parsed)
     return parsed
 
 

@@ -146,6 +146,7 @@ def test_thresholds_decide_the_exit_code(voirdire):
         (("--cap-dollars", "5"), "needs a price"),
         (("--price", f"{MODEL}=3"), "MODEL=IN,OUT"),
         (("--price", "openai/other=3,4"), "the models here are"),
+        (("--out", f"{__file__}/inside"), "Not a directory"),
         (("--require", "mae small"), "write it like"),
     ],
 )

@@ -42,6 +42,8 @@ def show(results: Results, out: Path) -> None:
     if any(each.dollars is not None for each in spending.values()):
         rows.append(["", "cost", *(money(each.dollars) for each in spending.values())])
     print_table(["task", "measure [95% interval]", *spending], rows, numbers_from=2)
+    if any("[" not in text for row in cells.values() for text in row.values()):
+        click.echo("A number with no interval rests on too little data to quote.")
     if any(each.run.simulated for each in results.measured):
         click.echo("Results that involve sim/ or mockllm/ are simulated, and say nothing about real models.")
     click.echo(f"Report: {out / 'index.html'}")

@@ -17,7 +17,7 @@ from inspect_ai.log import (
     write_eval_log,
 )
 
-from voirdire.analysis.logs import audit_of, interrupted
+from voirdire.analysis.logs import audit_of, interrupted, planned_samples
 from voirdire.audit.jobs import Job, Shard
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
@@ -102,7 +102,8 @@ class LogFolder:
                 log = read_eval_log(info, header_only=True)
                 if not self.holds(log) or log.status != "success" or log.invalidated:
                     continue
-                if not any(map(interrupted, read_eval_log_sample_summaries(info))):
+                held = sum(not interrupted(each) for each in read_eval_log_sample_summaries(info))
+                if held >= planned_samples(log):
                     done[audit_of(log)["key"], log.eval.model] = log
             except (*_DAMAGE, FileNotFoundError):  # Another shard may be writing or replacing it.
                 continue
