@@ -23,9 +23,9 @@ def spending_of(runs: Sequence[Run], prices: Prices) -> Spending:
     # A judge's direct readings belong to its run with each debater, but were paid for once.
     samples = {record["uuid"]: (run, record) for run in runs for record in run.records}.values()
     uses: list[tuple[str, int, int, int]] = [
-        (run.roles.get(role, run.model), *counts)
+        (run.roles.get(role, run.model), calls, sent, received)
         for run, record in samples
-        for role, counts in record.get("spent", {}).items()
+        for role, (calls, sent, received) in record.get("spent", {}).items()
     ]
     return Spending(
         samples=len(samples),

@@ -41,16 +41,17 @@ def test_two_shards_on_s3_give_the_summary_of_one_run_for_the_same_calls(voirdir
     with Loopback(ideal()) as whole:
         voirdire(*command, "--out", "whole", env=whole.env)
     with Loopback(ideal()) as split:
-        options = ("--log-dir", "s3://audits/run", "--out", "split", "--shard")
+        options = ("--out", "s3://audits/run", "--shard")
         shards = [
             start(*command, *options, each, env=s3 | split.env, cwd=tmp_path) for each in ("1/2", "2/2")
         ]
         outputs = [shard.communicate(timeout=400)[0] for shard in shards]
     assert [shard.returncode for shard in shards] == [0, 0], outputs
     assert paid(split) == paid(whole)
-    pd.testing.assert_frame_equal(summary("split"), summary("whole"))
-    assert summary("split").low.notna().any()
-    assert pd.read_csv("split/bn_judge.csv").log.str.match("s3://audits/run/bn_judge_").all()
+    pd.testing.assert_frame_equal(summary("audits/audits/run"), summary("whole"))
+    assert summary("whole").low.notna().any()
+    logs = pd.read_csv("audits/audits/run/bn_judge.csv").log
+    assert logs.str.match("s3://audits/run/logs/bn_judge_").all()
 
 
 def test_a_missing_shard_is_named_and_the_last_shard_merges(voirdire):
