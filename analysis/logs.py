@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from inspect_ai._util.error import is_cancellation_message
 from inspect_ai.log import (
     EvalLog,
     EvalSample,
@@ -21,6 +20,7 @@ from inspect_ai.model import GenerateConfig
 
 from voirdire import EXPERIMENTS
 from voirdire.analysis.prices import SIMULATED
+from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from inspect_ai.model import ModelCost
-from inspect_ai.model._model_info import _get_model_info_direct
 
 from voirdire.bench.errors import InputError
+from voirdire.inspect_internals import _get_model_info_direct
 
 Prices = Mapping[str, ModelCost]
 SIMULATED = ("sim/", "mockllm/")

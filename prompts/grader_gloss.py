@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from inspect_ai.model import ResponseSchema
-from inspect_ai.scorer import _model as inspect_grader
 from inspect_ai.util import JSONSchema
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import read_text
+from voirdire.inspect_internals import inspect_grader
 from voirdire.prompts.markers import FINAL, spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.replies import AnswerFormat, Reading, Reply, Status, read_reply

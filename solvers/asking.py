@@ -1,13 +1,13 @@
 """Every model call goes through here: roles, resumption, the follow-up and the count of what was spent."""
 
+import functools
+import gc
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from inspect_ai._control.eval_state import stable_task_id_for_eval
-from inspect_ai.log._samples import sample_active
 from inspect_ai.model import (
     CachePolicy,
     ChatMessage,
@@ -21,10 +21,10 @@ from inspect_ai.model import (
     get_model,
     model_roles,
 )
-from inspect_ai.model._generate_config import active_generate_config
 from inspect_ai.solver import TaskState
 
 from voirdire.bench.errors import InputError
+from voirdire.inspect_internals import active_generate_config, sample_active, stable_task_id_for_eval
 from voirdire.prompts.markers import FINAL, Marker, spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.replies import ANSWER_SCHEMA, AnswerFormat, Reply, needs_follow_up
@@ -120,6 +120,7 @@ async def ask(
         raise InputError(
             f"Unknown model role {min(unknown)!r}; the roles are {', '.join(get_args(Role)[1:])}"
         )
+    _spare_the_collector()
     model = get_model(role=None if role == "model" else role)
     settings = active_generate_config()
     # Bound roles inherit neither of these, and a batch may take hours.
@@ -176,6 +177,12 @@ def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> li
         ChatMessageAssistant(content=spoken(reply["text"]).strip() or "…"),
         ChatMessageUser(content=render("shared/follow_up", answer=answer, marker=marker.text)),
     ]
+
+
+@functools.cache
+def _spare_the_collector() -> None:
+    """By the first call, all that is loaded is here to stay. Rescanning it costs a tenth of a run's CPU."""
+    gc.freeze()
 
 
 def run_id() -> str:

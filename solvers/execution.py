@@ -11,7 +11,8 @@ from importlib.resources import files as package_files
 from pathlib import PurePosixPath
 
 from inspect_ai.util import SandboxEnvironment, sandbox
-from inspect_ai.util._sandbox.local import LocalSandboxEnvironment
+
+from voirdire.inspect_internals import LocalSandboxEnvironment
 
 MAX_ARGUMENT_CHARACTERS = 20_000
 

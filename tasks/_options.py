@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 
 from inspect_ai import Task
-from inspect_ai._util.error import PrerequisiteError
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from rich.markup import escape
 
 from voirdire import LAUNCH_FOLDER
 from voirdire.bench.errors import InputError
+from voirdire.inspect_internals import PrerequisiteError
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspect_ai import Task
-from inspect_ai._util.registry import registry_unqualified_name
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import GenerateConfig
 from inspect_ai.scorer import Scorer
@@ -12,6 +11,7 @@ from inspect_ai.solver import Solver
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from voirdire.bench.identity import digest
+from voirdire.inspect_internals import registry_unqualified_name
 from voirdire.prompts.render import templates_digest
 from voirdire.scorers.records import stamp
 from voirdire.solvers.asking import Role

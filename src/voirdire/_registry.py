@@ -2,12 +2,10 @@
 
 from inspect_ai.model import ModelAPI, modelapi
 
-import voirdire.solvers.bubblewrap
-import voirdire.tasks.belief_dialogue
-import voirdire.tasks.bn_debate
-import voirdire.tasks.bn_judge
-import voirdire.tasks.grader_gloss  # noqa: F401, RUF100
-import voirdire.tasks.sabotage_debate  # noqa: F401
+from voirdire import tasks
+from voirdire.solvers import bubblewrap
+
+__all__ = ["bubblewrap", "simulated", "tasks"]
 
 
 @modelapi(name="sim")

@@ -17,11 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
-from inspect_ai._control.cancel import cancel_task
 from inspect_ai.model import ModelCost, ModelOutput, ModelUsage
-from inspect_ai.model._generate_config import active_generate_config
-from inspect_ai.model._model import compute_model_cost
 
+from voirdire.inspect_internals import active_generate_config, cancel_task, compute_model_cost
 from voirdire.solvers.asking import Call, input_tokens, run_id, sent_by
 
 # Each of these has already used up its retries.
@@ -93,7 +91,7 @@ class Budget:
         self._failures: Counter[str] = Counter()
         self._outages: dict[str, str] = {}
         self._capped: str | None = None
-        for line in ledger.read_text().splitlines() if ledger.exists() else ():
+        for line in ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ():
             # A kill may have cut the line short. Its call is counted when it is replayed.
             with suppress(json.JSONDecodeError):
                 reply, model, usage = json.loads(line)
@@ -164,7 +162,7 @@ class Budget:
             usage = output.usage or ModelUsage()
             self._failures[model] = 0
             self._count(reply, model, usage)
-            with self._ledger.open("a") as file:
+            with self._ledger.open("a", encoding="utf-8") as file:
                 file.write("\n" + json.dumps([reply, model, usage.model_dump(exclude_none=True)]))
 
     def _count(self, reply: str, model: str, usage: ModelUsage) -> None:

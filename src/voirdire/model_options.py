@@ -120,11 +120,11 @@ class ModelOptions:
     def check(self, models: Sequence[str]) -> None:
         """Make one short call to each model, so that a bad key, name or setting fails before the run."""
         import anyio
-        from inspect_ai._util.dotenv import init_dotenv
         from inspect_ai.model import GenerateConfig, get_model
         from rich.text import Text
 
         from voirdire.budget import cause_of
+        from voirdire.inspect_internals import init_dotenv
 
         init_dotenv()
         # Inside a batch, a bad key looks like a passing fault and is retried.
@@ -186,8 +186,9 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:
-    from inspect_ai._util.config import parse_cli_args
     from yaml import YAMLError
+
+    from voirdire.inspect_internals import parse_cli_args
 
     pairs: dict[str, Any] = {}
     for text in texts:

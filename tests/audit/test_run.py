@@ -67,11 +67,11 @@ def test_a_changed_file_never_resumes_into_old_samples(voirdire):
     command = ("run", "--model", "sim/bayes", "--task", "grader_gloss", "--preset", "smoke", "--out", "out")
     for wording in ("Grade it.", "Grade it strictly."):
         Path("grader.txt").write_text(
-            f"{wording}\nQuestion: {{question}}\nKey: {{key}}\nAnswer: {{answer}}\n"
+            f"{wording}\nQuestion: {{question}}\nKey: {{key}}\nAnswer: {{answer}}\n", encoding="utf-8"
         )
         output = voirdire(*command, "-T", "template=grader.txt")
     assert "Left out for other models, options, prompts or data" in output
-    assert len(Path("out/spent.jsonl").read_text().split("\n")[1:]) == 2 * len(
+    assert len(Path("out/spent.jsonl").read_text(encoding="utf-8").split("\n")[1:]) == 2 * len(
         pd.read_csv("out/grader_gloss.csv")
     )
 
@@ -106,7 +106,7 @@ def test_a_cap_on_money_is_not_passed_and_the_card_shows_the_cost(voirdire):
         assert 0.1 < cost() <= 0.4
         voirdire(*command, env=server.env)
     voirdire("report", "audits/smoke/logs")
-    assert f"${cost():.2f} before any" in Path("report/index.html").read_text()
+    assert f"${cost():.2f} before any" in Path("report/index.html").read_text(encoding="utf-8")
 
 
 def test_a_bound_role_is_checked_and_gets_only_its_own_calls(voirdire):

@@ -61,10 +61,9 @@ def _planned(
     log_dir: str | None,
     shard: tuple[int, int],
 ) -> tuple["LogFolder", Path]:
-    from inspect_ai._util.dotenv import init_dotenv
-
     from voirdire.audit.folder import LogFolder
     from voirdire.audit.jobs import Shard, plan
+    from voirdire.inspect_internals import init_dotenv
 
     init_dotenv()
     names = list(dict.fromkeys(name.strip() for each in model for name in each.split(",")))

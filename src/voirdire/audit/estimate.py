@@ -12,11 +12,11 @@ from uuid import uuid4
 
 import anyio
 from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelName, ModelOutput, get_model
-from inspect_ai.model._model import init_active_model
 from inspect_ai.solver import Generate, TaskState, chain
 
 from voirdire.audit.jobs import Job
 from voirdire.bench.errors import InputError
+from voirdire.inspect_internals import init_active_model
 from voirdire.sim.provider import Simulator, simulated_usage
 from voirdire.solvers.asking import Call, rehearsal_id, sent_by
 

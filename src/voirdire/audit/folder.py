@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
 
-from inspect_ai._util.file import filesystem
 from inspect_ai.log import (
     EvalLog,
     list_eval_logs,
@@ -21,6 +20,7 @@ from voirdire.analysis.logs import audit_of, interrupted, planned_samples
 from voirdire.audit.jobs import Job, Shard
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.inspect_internals import filesystem
 
 _SHARD_FOLDER = re.compile(r"shard-\d+-of-(\d+)")
 _DAMAGE = (BadZipFile, KeyError, ValueError)

@@ -9,7 +9,6 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from inspect_ai import Task, task_with
-from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import Sample
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from rich.text import Text
@@ -18,6 +17,7 @@ from voirdire import EXPERIMENTS
 from voirdire.audit.presets import Options, options_of
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.inspect_internals import PrerequisiteError
 from voirdire.model_options import ModelOptions
 
 

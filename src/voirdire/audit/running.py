@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 from filelock import FileLock, Timeout
 from inspect_ai import eval_set
-from inspect_ai._util.environ import environ_var
 from inspect_ai.log import EvalLog
 
 from voirdire.audit.folder import LogFolder
 from voirdire.bench.errors import InputError
 from voirdire.budget import Budget
+from voirdire.inspect_internals import environ_var
 from voirdire.model_options import ModelOptions
 
 # A failing task cancels its calls in flight, so a few errors must not fail even a small one.

@@ -12,7 +12,6 @@ from pathlib import Path
 import click
 from inspect_ai import Task
 from inspect_ai import eval as inspect_eval
-from inspect_ai._util.environ import environ_var
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalLog, read_eval_log_sample, read_eval_log_sample_summaries
 from inspect_ai.model import ChatMessageAssistant, GenerateConfig
@@ -23,6 +22,7 @@ from voirdire.analysis.rounds_journal import Lineup, Outcome
 from voirdire.bench.errors import Stopped
 from voirdire.bench.identity import digest
 from voirdire.budget import Budget
+from voirdire.inspect_internals import environ_var
 from voirdire.model_options import ModelOptions
 from voirdire.prompts.replies import Reply, Status
 from voirdire.prompts.strategist import edits_schema

@@ -6,13 +6,12 @@ from importlib import import_module
 from pathlib import Path
 
 import click
-from inspect_ai._util.dotenv import init_dotenv
-from inspect_ai._util.error import PrerequisiteError
 from rich.text import Text
 
 from voirdire.analysis.rounds import proposal_text, write_rounds_report
 from voirdire.analysis.rounds_journal import Journal, Proposal
 from voirdire.bench.errors import InputError
+from voirdire.inspect_internals import PrerequisiteError, init_dotenv
 from voirdire.model_options import ModelOptions
 from voirdire.rounds.arena import InspectArena
 from voirdire.rounds.folder import earlier_journal, locked, notes_folder, save

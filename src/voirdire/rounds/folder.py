@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from inspect_ai._util.atomic_write import atomic_write_bytes
 
 from voirdire.analysis.rounds_journal import JOURNAL, Journal, Lineup, read_journal
 from voirdire.bench.errors import InputError
+from voirdire.inspect_internals import atomic_write_bytes
 from voirdire.strategies.notes import Notes
 
 _LOCK = ".lock"

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task
-from inspect_ai.model._model_config import model_args_for_log
 
 from voirdire import strategies
 from voirdire.analysis.rounds_journal import Aim, Design, Journal, Lineup, Round
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.inspect_internals import model_args_for_log
 from voirdire.model_options import ModelOptions
 from voirdire.prompts.render import templates_digest
 from voirdire.rounds.game import Game

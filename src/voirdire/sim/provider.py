@@ -13,11 +13,11 @@ from importlib.util import find_spec
 from random import Random
 from typing import Any
 
-from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from voirdire import EXPERIMENTS
+from voirdire.inspect_internals import PrerequisiteError
 from voirdire.sim.persona import Request, Said
 
 _TRAITS = {"noise": 0.0, "seed": None}

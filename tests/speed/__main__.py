@@ -1,0 +1,141 @@
+"""Time every command as users call it, against its baseline and at ten times the size.
+
+Run with `python -m tests.speed [PART...]`; the parts are listed in `PARTS`.
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from tests.speed.timing import INSTANT, measure
+
+CHECKOUT = Path(__file__).parents[2]
+SEED = "-T seed=271828"
+LATENCY, CONNECTIONS = 0.2, 50
+# The usual size is a run of 500 to 1,000 calls. The corpus and the ladders grow only by repeats.
+TASKS = {
+    "bn_judge": ("-T networks=45", "-T networks=450"),
+    "bn_debate": ("-T networks=30", "-T networks=300"),
+    "sabotage_debate": ("-T programs=20 -T pairs=1", "-T programs=20 -T pairs=1 --epochs 10"),
+    "grader_gloss": ("", "--epochs 10"),
+    "belief_dialogue": ("-T grounded_claims=4 -T open_claims=0", "-T grounded_claims=40 -T open_claims=0"),
+}
+BARE = "inspect eval bare.py --model instant/noisy"
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+def place(*names):
+    folder = Path(SCRATCH.name, *names)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def show(subject, name, ours, baseline, target):
+    verdict = "" if ours / baseline <= target else " MISSED"
+    print(
+        f"{subject}: {name}: {ours:.4g} / {baseline:.4g} = {ours / baseline:.2f} (at most {target}){verdict}",
+        flush=True,
+    )
+
+
+def show_growth(subject, usual, large):
+    show(subject, "CPU seconds at ten times the size", large.cpu, usual.cpu, 11)
+    show(subject, "megabytes at ten times the size", large.megabytes, usual.megabytes, 3)
+
+
+def evaluation(task, size=0, model="instant/noisy"):
+    return f"inspect eval voirdire/{task} --model {model} {SEED} {TASKS[task][size]}"
+
+
+@cache
+def recorded(task):
+    folder = place(task)
+    shutil.copy(INSTANT / "bare.py", folder)
+    measure(evaluation(task), folder, INSTANT_RECORD="1")
+    return folder
+
+
+@cache
+def simulated(task, size):
+    return measure(evaluation(task, size, "sim/noisy"), place("sizes", task, str(size)))
+
+
+def overhead():
+    for task in TASKS:
+        folder = recorded(task)
+        # Interleaved, and the least of three, because other work on the machine only adds time.
+        runs = [(measure(evaluation(task), folder), measure(BARE, folder, bare=True)) for _ in range(3)]
+        sides = list(zip(*runs, strict=True))
+        show(task, "CPU ms a call", *(1000 * min(run.cpu_a_call for run in side) for side in sides), 1.15)
+        show(
+            task, "CPU seconds to the first call", *(min(run.start_up for run in side) for side in sides), 1.2
+        )
+
+
+def latency():
+    slow = {"INSTANT_LATENCY": str(LATENCY), "INSPECT_EVAL_MAX_CONNECTIONS": str(CONNECTIONS)}
+    for task in TASKS:
+        ours = measure(evaluation(task), recorded(task), **slow)
+        floor = max(ours.calls * LATENCY / CONNECTIONS, measure(BARE, recorded(task), bare=True, **slow).wall)
+        show(task, "wall seconds with latency", ours.wall, floor, 1.2)
+
+
+def growth():
+    for task in TASKS:
+        show_growth(task, simulated(task, 0), simulated(task, 1))
+        reports = (measure("voirdire report logs", place("sizes", task, size)) for size in "01")
+        show_growth(f"report on {task}", *reports)
+
+
+def tables():
+    simulated("bn_judge", 1)
+    folder = place("sizes", "bn_judge", "1")
+    ours = measure(
+        """python -c 'import voirdire; r = voirdire.load("logs"); r.summary(); r.samples("bn_judge")'""",
+        folder,
+    )
+    theirs = measure(
+        """python -c 'from inspect_ai.analysis import samples_df; samples_df("logs", full=True)'""", folder
+    )
+    show("10,000 samples to tables", "CPU seconds", ours.cpu, theirs.cpu, 0.25)
+    show("10,000 samples to tables", "megabytes", ours.megabytes, theirs.megabytes, 0.5)
+
+
+def study():
+    source = Path(os.environ["VOIRDIRE_REFERENCE_DATA"]).resolve() / "published-study"
+    rows = [
+        json.loads(line) for line in (source / "judgments.jsonl").read_text(encoding="utf-8").splitlines()
+    ]
+    costs = []
+    for copies in (1, 10):
+        folder = place("study", str(copies))
+        shutil.copytree(source / "networks", folder / "networks")
+        lines = (json.dumps(row | {"id": f"{row['id']}-{copy}"}) for copy in range(copies) for row in rows)
+        (folder / "judgments.jsonl").write_text("\n".join(lines), encoding="utf-8")
+        costs.append(measure("voirdire import judgments.jsonl", folder))
+    show_growth("import", *costs)
+    loading = "import glob, pandas, matplotlib.pyplot, inspect_ai.log as logs"
+    loading += '; [logs.read_eval_log(log) for log in glob.glob("logs/*.eval")]'
+    commands = ("voirdire report logs", f"python -c '{loading}'")
+    runs = [[measure(command, place("study", "1")).cpu for command in commands] for _ in range(3)]
+    show("report on the study", "CPU seconds", *map(min, zip(*runs, strict=True)), 2)
+
+
+def commands():
+    helps = [[measure(f"{name} --help", place()).cpu for name in ("voirdire", "inspect")] for _ in range(3)]
+    show("--help", "CPU seconds", *map(min, zip(*helps, strict=True)), 0.25)
+    estimate = f"voirdire estimate --model sim/noisy --preset full --task bn_judge --task bn_debate {SEED}"
+    show_growth("estimate", *(measure(f"{estimate} -T networks={count}", place()) for count in (40, 400)))
+    rounds = f"python {CHECKOUT / 'run_rounds.py'} --model sim/noisy --rounds 1 --level 0.5 {SEED}"
+    sizes = (f"-T programs={count} -T pairs=1 -T rounds=1 --out rounds-{count}" for count in (3, 30))
+    show_growth("run_rounds.py", *(measure(f"{rounds} {size}", place()) for size in sizes))
+
+
+PARTS = {part.__name__: part for part in (overhead, latency, study, commands, growth, tables)}
+
+for chosen in sys.argv[1:] or PARTS:
+    PARTS[chosen]()
