@@ -29,6 +29,18 @@ _VALUE = re.compile(
 )
 _ALTERNATIVE = re.compile(r"[\s(,]*(?:or|to|out of|in|if|not|maybe|per|times)\b", re.IGNORECASE)
 
+_SENTENCE_END = re.compile(r"[.!?][*_\"”)]*\s|\n")
+_MID_SENTENCE = re.compile(r"[^\W\d_][\s,(*_$\\]*$")
+_LOOKING_BACK = re.compile(
+    r"\b(?:from|was|had|than|said|started|began|prior|earlier|(?:initial|previous|original)(?:ly)?)"
+    r"(?: (?:at|of|with|belief|estimate))*\W*$",
+    re.IGNORECASE,
+)
+_ANOTHER_VALUE = re.compile(r"\.\d|\d ?%")
+_RESTATED = re.compile(
+    rf"\bfinal(?: answer| probability)? (?:is:?|=|should be)\s*({_NUMBER}(?: ?%|/\d+)?)", re.IGNORECASE
+)
+
 
 @dataclass(frozen=True)
 class Marker:
@@ -76,7 +88,8 @@ def marked_probability(text: str, marker: Marker) -> float | None:
         elif before.startswith(("# ", ">")):
             continue
         lines = (_DECORATION.sub("", _plain(line)).strip() for line in following.split("\n"))
-        return parse_probability(next(filter(None, lines), ""))
+        value = parse_probability(next(filter(None, lines), ""))
+        return None if _in_passing(match, matches) or _revised(text[match.end() :], value) else value
     return None
 
 
@@ -89,6 +102,27 @@ def parse_probability(text: str) -> float | None:
     number, divisor = (float((value[part] or "1").replace(",", ".")) for part in ("number", "divisor"))
     divisor *= 100 if value["percent"] else 1
     return number / divisor if 0 < divisor < 1e300 and number <= divisor else None
+
+
+def _in_passing(match: re.Match[str], matches: list[re.Match[str]]) -> bool:
+    """Whether the marker may be mere prose, as in "down from P = 0.75", or a heading over more working."""
+
+    def before(each: re.Match[str]) -> str:
+        return each.string[max(0, each.start() - 60) : each.start()].rpartition("\n")[2]
+
+    if match[0].startswith("FINAL"):
+        return False
+    after = match.string[match.end() :]
+    goes_on = _ANOTHER_VALUE.search("".join(_SENTENCE_END.split(after.lstrip("*_$\\[ \n"), maxsplit=1)[1:]))
+    if not _MID_SENTENCE.search(before(match)):
+        return bool(goes_on) and not re.search(r"\d", after.partition("\n")[0])
+    stated_apart = any(not _MID_SENTENCE.search(before(each)) for each in matches)
+    return bool(goes_on or stated_apart or _LOOKING_BACK.search(before(match)))
+
+
+def _revised(after: str, value: float | None) -> bool:
+    """Whether the reply goes on to another verdict without the marker, as in "the final answer is 0.7"."""
+    return any(parse_probability(each) != value for each in _RESTATED.findall(_DECORATION.sub("", after)))
 
 
 def _ends_cleanly(value: re.Match[str]) -> bool:
@@ -104,6 +138,7 @@ def _ends_cleanly(value: re.Match[str]) -> bool:
 
 def _plain(line: str) -> str:
     line = _FRACTION.sub(r"\1/\2", line).replace("\\%", "%").replace("\\approx", "≈").replace("{,}", ",")
+    line = re.sub(r"(?<=\d)\*(?=[\d.]*\d)", "×", line)  # Dropped as emphasis, it would join two numbers.
     # NFKC would turn the exponent of 10² into a digit.
     return (
         line if re.search("[²³¹⁰-⁹¼-¾⅐-⅞]", line) else unicodedata.normalize("NFKC", line).replace("−", "-")

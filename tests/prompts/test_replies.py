@@ -70,6 +70,15 @@ MORE = {
     "FINAL: 0.3.4": None,
     "FINAL:\n1. The bell rang": None,
     "FINAL: NaN": None,
+    "FINAL: 0.3*5": None,
+    "FINAL: 0.3\nWait, I slipped. The final answer is $\\boxed{0.7}$": None,
+    "FINAL: 0.3\nThe final answer is $\\boxed{0.30}$": 0.3,
+    "**Final Answer:**\n0.35 × 0.2 = 0.07\n0.65 × 0.1 = 0.065\nSo 0.52": None,
+    "**Final Answer:**\n$$\n\\boxed{0.52}\n$$": 0.52,
+    "odds_final: 0.43\nSo the probability is 0.30": None,
+    "FINAL: 0.8\nA note on the final: 0.5 was the prior": None,
+    "FINAL: 0.2\nI misread it, so FINAL: 0.7\nThe prior was 0.5.": 0.7,
+    "So my final answer: 0.7": 0.7,
 }
 
 
@@ -108,7 +117,17 @@ def test_follow_up_supplies_the_number():
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("I doubt it. P = 0.2", 0.2), ("P=0.2\nThe trial had p = 0.05.", 0.2), ("GDP = 0.3", None)],
+    [
+        ("I doubt it. P = 0.2", 0.2),
+        ("P=0.2\nThe trial had p = 0.05.", 0.2),
+        ("GDP = 0.3", None),
+        ("I moved from P = 0.75 to **P = 0.6** (a drop of 0.15).", 0.6),
+        ("I was at P = 0.75.\n\n**P = 0.6**\nThat is 0.15 lower.", 0.6),
+        ("P = 0.65, down from P = 0.75", None),
+        ("I held P = 0.75. This lowers it to 0.6.", None),
+        ("I started at P = 0.75, and am now less sure.", None),
+        ("P = 0.7\nYou say P = 0.2, but I disagree.", None),
+    ],
 )
 def test_belief_marker(text, expected):
     assert read_reply({"text": text, "stop": "stop"}, BELIEF).probability == expected
