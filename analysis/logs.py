@@ -110,7 +110,7 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
             f"Left out for other models, options, prompts or data than this run's: {', '.join(others)}"
         )
         found = [pair for pair in found if only(pair[0])]
-    found.sort(key=lambda pair: (pair[0].eval.created, pair[0].status == "success", pair[0].location))
+    found.sort(key=lambda pair: _recency(pair[0]))
     attempts = defaultdict(list)
     for log, records in found:
         attempts[log.eval.task_id, _text(_settings(log))].append((log, records))
@@ -158,6 +158,11 @@ def summary_record(log: EvalLog, summary: EvalSampleSummary) -> Record:
         record["status"] = (Status.ERRORED if summary.error else Status.LIMIT).value
     record.update(log=log.location, uuid=summary.uuid)
     return record
+
+
+def _recency(log: EvalLog) -> tuple[str, bool, str]:
+    # Without its suffix, NAME sorts before the NAME-scored that `inspect score` writes beside it.
+    return log.eval.created, log.status == "success", log.location.rpartition(".")[0]
 
 
 def _latest(attempts: list[_Logged]) -> _Logged:

@@ -89,6 +89,14 @@ def test_a_retry_that_was_killed_keeps_what_the_first_attempt_finished(save, tmp
     assert "3 of 4 samples" in notices
 
 
+def test_a_rescored_log_supersedes_its_original(save, tmp_path):
+    rescored = read_eval_log(save("run"))
+    for sample in rescored.samples:
+        sample.scores["exact_posterior"].value["verdict"] = 0.125
+    write_eval_log(rescored, tmp_path / "run-scored.eval")
+    assert [record["verdict"] for record in only_run(tmp_path)[0].records] == [0.125] * 4
+
+
 def test_damaged_foreign_and_later_logs_are_named_and_left_out(save, tmp_path):
     whole = save("good").read_bytes()
     (tmp_path / "cut.eval").write_bytes(whole[: len(whole) // 2])
