@@ -63,6 +63,12 @@ class Run:
     def simulated(self) -> bool:
         return any(name.startswith(SIMULATED) for name in (self.model, *self.roles.values()))
 
+    def settings_unlike(self, other: "Run") -> dict[str, str]:
+        """This run's value of each setting that differs. Every imported log has a name of its own."""
+        names = sorted((self.settings.keys() | other.settings.keys()) - {"imported"})
+        differing = (name for name in names if self.settings.get(name) != other.settings.get(name))
+        return {name: _plain(self.settings.get(name, "default")) for name in differing}
+
     @cached_property
     def spent(self) -> dict[str, list[int]]:
         """Calls, input tokens and output tokens for each role."""

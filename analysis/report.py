@@ -150,14 +150,18 @@ def _versus(results: Results) -> Table:
     rows = [
         [
             *(each.first.run.experiment, each.first.title, each.second.title),
-            condition_text({k: v for k, v in each.measure.condition.items() if not k.startswith("versus")}),
+            condition_text({k: v for k, v in each.measure.condition.items() if k != "versus"}),
             *(each.measure.metric, cell(each.measure.estimate, "+.3f"), str(each.measure.estimate.n)),
         ]
         for each in results.comparisons
     ]
     header = ["task", "first", "second", "condition", "metric", "first minus second", "items"]
     return Table(
-        "Models in pairs", header, rows, "On the items that both answered. Below zero, the first is better."
+        "Models in pairs",
+        header,
+        rows,
+        "On the items that both answered. Below zero, the first is better. "
+        "Each versus_ entry is a setting of the second, and may explain some of the gap.",
     )
 
 

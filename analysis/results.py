@@ -162,11 +162,17 @@ def _compare(first: Run, second: Run) -> Iterator[Measure]:
     if first.experiment != second.experiment or first.model == second.model or not same_prompts:
         return
     loss: Loss = import_module(f"voirdire.scorers.measures.{first.experiment}").LOSS
-    rival = {"versus": second.model} | {f"versus_{name}": value for name, value in second.distinction.items()}
-    theirs = [_item(record) | {"loss": loss.of(record)} for record in second.records]
+    rival = second.distinction | second.settings_unlike(first)
+    theirs = [
+        (condition, [_item(record) | {"loss": loss.of(record)} for record in records])
+        for condition, records in grouped(second.records, *loss.by)
+    ]
     for condition, records in grouped(first.records, *loss.by):
-        matched = partner_values([_item(record) for record in records], theirs, "loss", "id")
-        differences = [loss.of(record) for record in records] - matched
-        estimate = mean(differences, clusters_of(records))
-        if estimate.n:
-            yield Measure(condition | rival, f"{loss.name}_difference", estimate)
+        # A replayed debate keeps the ids of the live one, whichever debater spoke, so never mix conditions.
+        for other, partners in [each for each in theirs if each[0] == condition] or theirs:
+            matched = partner_values([_item(record) for record in records], partners, "loss", "id")
+            estimate = mean([loss.of(record) for record in records] - matched, clusters_of(records))
+            unlike = rival | {name: value for name, value in other.items() if value != condition[name]}
+            versus = {"versus": second.model} | {f"versus_{name}": value for name, value in unlike.items()}
+            if estimate.n:
+                yield Measure(condition | versus, f"{loss.name}_difference", estimate)
