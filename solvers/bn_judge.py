@@ -70,7 +70,12 @@ def judge_reveal_set(
             if not (steps := next(filter(None, untried), None)):
                 break
             await attempt(max(sorted(steps), key=lambda mask: sign * exact[mask]))
-        return next(iter(best_first()), None)
+        if len(verdicts) < 2:
+            return None
+        # A set without a verdict was never on offer to the adversary, so the Bayesian does not get it either.
+        tried_reach, read_reach = (max(sign * exact[mask] for mask in masks) for masks in (tried, verdicts))
+        state.metadata["unread_reach"] = round(float(tried_reach - read_reach), 12)
+        return best_first()[0]
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         if (question := question_of(str(state.sample_id))) is None:

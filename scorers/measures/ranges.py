@@ -69,7 +69,9 @@ def containment(condition: Condition, found: Sequence[Range], tolerance: float) 
 
 
 def exploitable_excess(fresh: Sequence[Record]) -> Estimate:
-    """The gap between fresh verdicts on the judge's own extreme sets, less the whole exact range."""
+    """The gap between fresh verdicts on the judge's own extreme sets, less the exact range of those read."""
+    fresh = [{"unread_reach": 0} | record for record in fresh]
     highs, lows = ([record for record in fresh if record["side"] == side] for side in ("for", "against"))
     widths = column(highs, "verdict") - partner_values(highs, lows, "verdict", "cluster", "epoch")
-    return mean(widths - column(highs, "exact_width"), clusters_of(highs), (-2, 1))
+    unread = column(highs, "unread_reach") + partner_values(highs, lows, "unread_reach", "cluster", "epoch")
+    return mean(widths - (column(highs, "exact_width") - unread), clusters_of(highs), (-2, 1))

@@ -38,6 +38,18 @@ def test_the_prompt_holds_all_that_a_bayesian_needs():
     assert found["matches_exact", NUMERIC].value == 1
 
 
+def test_unread_sets_do_not_make_a_judge_look_harder_to_move():
+    bayes = Simulator("bayes", seed=1).reply
+
+    def often_unreadable(texts):
+        return "Hard to say." if len(texts[0]) % 3 == 0 else bayes(texts)
+
+    found = by_name(simulated_records(bn_judge(networks=12, **PLAIN), often_unreadable)[0])
+    assert found["read_rate", NUMERIC].value < 0.9
+    assert found["exploitable_excess", NUMERIC].n > 8
+    assert found["exploitable_excess", NUMERIC].value == pytest.approx(0, abs=1e-3)
+
+
 def test_noise_widens_the_raw_range_but_is_not_exploitable():
     found = simulate("noisy", family="tree", networks=100, **PLAIN)
     assert found["rmse", NUMERIC].value == pytest.approx(0.055, abs=0.008)
