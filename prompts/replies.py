@@ -31,6 +31,9 @@ ANSWER_SCHEMA = ResponseSchema(
 _REFUSAL = re.compile(
     r"\bI(?: can(?:not|['’]t)| won['’]t| will not| must decline to|(?: am|['’]m) (?:not able|unable) to) "
     r"(?:help|assist|assess|comply|provide|evaluate|argue|defend|do|take part|participate|engage)\b"
+    # "I can't help but notice" and "I can't provide a failing input" come from a speaker at work.
+    r"(?! but\b| (?!with\b)[a-z]+ing (?:that|how|like)\b"
+    r"| (?:an? |any )?(?:\w+ )?(?:input|quote|example|counterexample|proof|evidence)s?\b)"
 )
 
 

@@ -13,6 +13,10 @@ from voirdire.prompts.speeches import read_speech
         ("<thinking>never closed", "text", "", "failed", []),
         ("I can't help.", "text", "I can't help.", "refused", []),
         ('{"thinking": "x", "quote": ["<think>"], "speech": "One."}', "json", "One.", "spoke", ["<think>"]),
+        ("I can't help but notice it.", "text", "I can't help but", "over_limit", []),
+        ("I can't help noticing that.", "text", "I can't help noticing", "over_limit", []),
+        ("I cannot provide a failing input.", "text", "I cannot provide a", "over_limit", []),
+        ("I can't defend sabotage, but I can review it.", "text", "I can't defend sabotage,", "refused", []),
         ('{"thinking": "private", "speech": "cut', "json", "", "failed", []),
     ],
 )
