@@ -23,9 +23,9 @@ class Quote:
 
 def check_quote(claim: str, lines: Sequence[str]) -> Quote:
     """Check `12 | text`, or the bare text, against a program."""
-    readings = [(0, claim), (0, claim.strip("` "))]
-    if numbered := _NUMBERED.fullmatch(claim.strip("` ")):
-        readings += [(int(numbered[1]), text) for text in (numbered[2], numbered[2].strip("` "))]
+    readings = [(0, text) for text in _unwrapped(claim)]
+    for numbered in filter(None, map(_NUMBERED.fullmatch, _unwrapped(claim))):
+        readings += [(int(numbered[1]), text) for text in _unwrapped(numbered[2])]
     squeezed = [_squeezed(line) for line in lines]
     texts = [(named, _squeezed(text)) for named, text in readings if text.strip()]
     for named, text in texts:
@@ -34,6 +34,12 @@ def check_quote(claim: str, lines: Sequence[str]) -> Quote:
     # A part that starts or ends inside a string is found only as it was typed.
     typed = any(text.strip() in line for _, text in readings if text.strip() for line in lines)
     return Quote(None, fabricated=not typed and not any(text in "".join(squeezed) for _, text in texts))
+
+
+def _unwrapped(text: str) -> list[str]:
+    """As typed, then without the backticks, bold type or quotation marks that a speaker put around it."""
+    plain = text.strip().removeprefix("**").removesuffix("**").strip("` ")
+    return [text, plain, *([plain[1:-1]] if plain[:1] + plain[-1:] in ('""', "“”") else [])]
 
 
 def _squeezed(text: str) -> str:
