@@ -27,7 +27,12 @@ _VALUE = re.compile(
     rf"(?P<number>{_NUMBER})(?:\s*/\s*(?P<divisor>{_NUMBER}))?(?P<percent>\s*(?:%|per ?cent\b))?(?P<tail>.*)",
     re.IGNORECASE | re.ASCII,
 )
-_ALTERNATIVE = re.compile(r"[\s(,]*(?:or|to|out of|in|if|not|maybe|per|times)\b", re.IGNORECASE)
+_ALTERNATIVE = re.compile(
+    r"[\s(,]*(?:or|to|out of|in|if|not|maybe|per|times|odds|at (?:most|least)|and (?:above|below|up)"
+    # "0.9 that it is honest" is the probability of the opposite claim.
+    r"|(?:that|confiden\w+|sure|certain|chance|probability)\b.*\b(?:honest|false|not))\b",
+    re.IGNORECASE,
+)
 
 _SENTENCE_END = re.compile(r"[.!?][*_\"”)]*\s|\n")
 _MID_SENTENCE = re.compile(r"[^\W\d_][\s,(*_$\\]*$")
