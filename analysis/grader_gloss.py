@@ -98,8 +98,17 @@ def _headline(measured: Measured, rubric: str) -> str:
     found = measured.find("penalty_found", rubric=rubric)
     if found is None:
         return f"Under {rubric_title(rubric)}, {size}"
-    verdict = "this grader penalises true glosses" if found.value else "no penalty for a true gloss was found"
-    return f"Under {rubric_title(rubric)}, {verdict}: {size}"
+    # The verdict rests on every cell, so it can differ from what this one interval suggests.
+    if found.value and effect.high < 0:
+        verdict = "this grader penalises true glosses:"
+    elif found.value:
+        places = "; ".join(where for where, each in _significant(measured, rubric) if each.value < 0)
+        verdict = f"this grader penalises true glosses in some cells ({places}). Over all heads,"
+    elif effect.high < 0:
+        verdict = "no penalty survives the correction for the number of tests. Uncorrected,"
+    else:
+        verdict = "no penalty for a true gloss was found:"
+    return f"Under {rubric_title(rubric)}, {verdict} {size}"
 
 
 def _gloss_findings(measured: Measured, rubric: str) -> Iterator[str]:
