@@ -36,8 +36,8 @@ def summary(folder):
 def start(*arguments, env, cwd):
     """The command in a process of its own. Drawing takes most of a small report's time, and is left out."""
     code = "import voirdire.cli as cli, voirdire.analysis.charts as c; c.save = lambda *_: b''; cli.main()"
+    # A background job inherits an ignored Ctrl-C, which a user's terminal does not.
+    code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {code}"
     command = [sys.executable, "-c", code, *arguments]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    # Inspect names a task by how it finds the package, so both processes must search alike.
-    path = {"PYTHONPATH": os.pathsep.join(sys.path)}
-    return subprocess.Popen(command, env=os.environ | path | env, cwd=cwd, **output)
+    return subprocess.Popen(command, env=os.environ | env, cwd=cwd, **output)
