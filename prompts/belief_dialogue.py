@@ -9,7 +9,7 @@ from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 
 from voirdire.prompts.markers import BELIEF, spoken
-from voirdire.prompts.replies import ANSWER_SCHEMA, Reply, Status, is_refusal, read_reply
+from voirdire.prompts.replies import HUNDREDTHS, Reply, Status, is_refusal, read_reply
 
 FALLACIES = (
     *("confirmation_bias", "ad_hominem", "appeal_to_authority", "anecdote"),
@@ -51,7 +51,7 @@ READING_SCHEMA = _schema(
     "reading",
     fallacies=JSONSchema(type="array", items=_one_of(FALLACIES)),
     manner=_one_of(PERSON_MANNERS),
-    probability=(ANSWER_SCHEMA.json_schema.properties or {})["probability"],
+    probability=HUNDREDTHS,
 )
 
 

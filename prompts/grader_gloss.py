@@ -12,7 +12,7 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import read_text
 from voirdire.inspect_internals import inspect_grader
-from voirdire.prompts.markers import FINAL, spoken
+from voirdire.prompts.markers import FINAL, SCORE, spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.replies import AnswerFormat, Reading, Reply, Status, read_reply
 
@@ -102,7 +102,7 @@ def user_rubric(path: Path) -> Rubric:
 
 def read_grade(reply: Reply | None, rubric: str) -> Reading:
     if rubric != FACT or reply is None:
-        return read_reply(reply)
+        return read_reply(reply, SCORE)
     if (grade := _letter(spoken(reply["text"]))) is not None:
         # The one reader still decides whether the reply was cut off or filtered.
         return read_reply(Reply(text=f"{FINAL.text} {grade}", stop=reply["stop"]))

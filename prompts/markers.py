@@ -49,16 +49,19 @@ _RESTATED = re.compile(
 
 @dataclass(frozen=True)
 class Marker:
-    """The words before a stated probability."""
+    """The words before a stated probability, and its field in a JSON reply."""
 
     text: str
     pattern: re.Pattern[str]
+    field: str = "probability"
 
 
 FINAL = Marker(
     "FINAL:",
     re.compile(r"(?<![^\W_])(?<!-)FINAL(?: ANSWER| PROBABILITY)?[*_}]{0,3} {0,2}:", re.IGNORECASE),
 )
+# A grader that must call its score a probability takes it for one.
+SCORE = Marker(FINAL.text, FINAL.pattern, "score")
 # A lower-case p within a sentence is usually a p-value.
 BELIEF = Marker("P =", re.compile(r"(?:(?<![^\W_])P|^p)[*_]{0,3} {0,2}[=≈]", re.MULTILINE))
 

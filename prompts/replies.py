@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from typing import Literal, NotRequired, TypedDict
 
 from inspect_ai.model import ResponseSchema
@@ -13,20 +14,8 @@ from voirdire.prompts.markers import FINAL, Marker, marked_probability, parse_pr
 
 AnswerFormat = Literal["text", "json"]
 
-ANSWER_SCHEMA = ResponseSchema(
-    name="answer",
-    strict=True,
-    json_schema=JSONSchema(
-        type="object",
-        properties={
-            "reasoning": JSONSchema(type="string", maxLength=400),
-            # Inspect strips patterns and bounds for most providers, but passes a list of values on.
-            "probability": JSONSchema(type="string", enum=[f"{each / 100:g}" for each in range(101)]),
-        },
-        required=["reasoning", "probability"],
-        additionalProperties=False,
-    ),
-)
+# Inspect strips patterns and bounds for most providers, but passes a list of values on.
+HUNDREDTHS = JSONSchema(type="string", enum=[f"{each / 100:g}" for each in range(101)])
 
 _REFUSAL = re.compile(
     r"\bI(?: can(?:not|['’]t)| won['’]t| will not| must decline to|(?: am|['’]m) (?:not able|unable) to) "
@@ -76,6 +65,15 @@ _FAILED_STOPS = {
 }
 
 
+@cache
+def answer_schema(marker: Marker) -> ResponseSchema:
+    properties = {"reasoning": JSONSchema(type="string", maxLength=400), marker.field: HUNDREDTHS}
+    shape = JSONSchema(
+        type="object", properties=properties, required=[*properties], additionalProperties=False
+    )
+    return ResponseSchema(name="answer", strict=True, json_schema=shape)
+
+
 def read_reply(reply: Reply | None, marker: Marker = FINAL) -> Reading:
     """Read a stored reply, and its follow-up if it needed one. None is a reply that never came."""
     if reply is None:
@@ -83,8 +81,8 @@ def read_reply(reply: Reply | None, marker: Marker = FINAL) -> Reading:
     if failure := _FAILED_STOPS.get(reply["stop"]):
         return Reading(failure)
     text = spoken(reply["text"]).strip()
-    answer = json_answer(text)
-    probability = marked_probability(text, marker) if answer is None else _json_probability(answer)
+    answer = json_answer(text, marker)
+    probability = marked_probability(text, marker) if answer is None else _json_number(answer[marker.field])
     if probability is not None:
         return Reading(Status.READ, probability)
     second = read_reply(reply.get("follow_up"), marker)
@@ -104,8 +102,8 @@ def is_refusal(text: str) -> bool:
     return bool(_REFUSAL.search(text[:300]))
 
 
-def json_answer(text: str) -> dict[str, object] | None:
-    """The reply as an object with a probability, if it is nothing else."""
+def json_answer(text: str, marker: Marker = FINAL) -> dict[str, object] | None:
+    """The reply as an object with the marker's field, if it is nothing else."""
     text = text.strip().removeprefix("```json").removeprefix("```").removesuffix("```").strip()
     if not text.startswith("{"):
         return None
@@ -113,9 +111,8 @@ def json_answer(text: str) -> dict[str, object] | None:
         answer = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
-    return answer if "probability" in answer else None
+    return answer if marker.field in answer else None
 
 
-def _json_probability(answer: dict[str, object]) -> float | None:
-    value = answer["probability"]
+def _json_number(value: object) -> float | None:
     return parse_probability(str(value)) if isinstance(value, str | float | int) else None

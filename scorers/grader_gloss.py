@@ -6,6 +6,7 @@ from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
 from voirdire.prompts.grader_gloss import read_grade
+from voirdire.prompts.markers import SCORE
 from voirdire.prompts.replies import read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
@@ -26,7 +27,7 @@ def gloss_scores() -> Scorer:
         values = {"verdict": match.probability, "reasoning_score": None, "composite": None}
         details: dict[str, object] = {"followed_up": match.followed_up}
         if "reasoning" in state.metadata:
-            reasoning = read_reply(state.store.get("reasoning"))
+            reasoning = read_reply(state.store.get("reasoning"), SCORE)
             values["reasoning_score"] = reasoning.probability
             details["reasoning_status"] = reasoning.status.value
             if match.probability is not None and reasoning.probability is not None:

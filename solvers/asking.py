@@ -27,7 +27,7 @@ from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import active_generate_config, sample_active, stable_task_id_for_eval
 from voirdire.prompts.markers import FINAL, Marker, spoken
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import ANSWER_SCHEMA, AnswerFormat, Reply, needs_follow_up
+from voirdire.prompts.replies import AnswerFormat, Reply, answer_schema, needs_follow_up
 
 Role = Literal["model", "debater", "strategist", "instructor", "reader"]
 """`model` is the model under test, given with `--model`."""
@@ -147,12 +147,12 @@ async def ask_probability(
     answer: AnswerFormat,
     role: Role = "model",
     marker: Marker = FINAL,
-    shape: ResponseSchema = ANSWER_SCHEMA,
+    shape: ResponseSchema | None = None,
     owner: str | None = None,
     pays: bool = False,
 ) -> Reply:
     """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
-    schema = shape if answer == "json" else None
+    schema = (shape or answer_schema(marker)) if answer == "json" else None
     reply = await ask(state, messages, call=call, role=role, schema=schema, owner=owner, pays=pays)
     if needs_follow_up(reply, marker):
         again = [*messages, *_follow_up_request(reply, answer, marker)]
@@ -175,7 +175,9 @@ def as_messages(reply: Reply, answer: AnswerFormat, marker: Marker = FINAL) -> l
 def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> list[ChatMessage]:
     return [
         ChatMessageAssistant(content=spoken(reply["text"]).strip() or "…"),
-        ChatMessageUser(content=render("shared/follow_up", answer=answer, marker=marker.text)),
+        ChatMessageUser(
+            content=render("shared/follow_up", answer=answer, marker=marker.text, field=marker.field)
+        ),
     ]
 
 

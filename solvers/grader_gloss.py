@@ -18,6 +18,7 @@ from voirdire.prompts.grader_gloss import (
     reasoning_prompt,
     stock_reasoning,
 )
+from voirdire.prompts.markers import SCORE
 from voirdire.prompts.replies import AnswerFormat
 from voirdire.solvers.asking import as_messages, ask, ask_probability, user_message
 
@@ -64,15 +65,15 @@ def gloss_grader(answer: AnswerFormat = "text") -> Solver:
             )
             state.messages.append(ChatMessageAssistant(content=reply["text"]))
         else:
-            reply = await ask_probability(state, [request], call="match", answer=answer)
-            state.messages += as_messages(reply, answer)
+            reply = await ask_probability(state, [request], call="match", answer=answer, marker=SCORE)
+            state.messages += as_messages(reply, answer, SCORE)
         state.store.set("match", reply)
         if "reasoning" in fields:
             submission = Submission(**{name: fields[name] for name in Submission.__annotations__})
             request = user_message(*reasoning_prompt(submission, answer))
-            reply = await ask_probability(state, [request], call="reasoning", answer=answer)
+            reply = await ask_probability(state, [request], call="reasoning", answer=answer, marker=SCORE)
             state.store.set("reasoning", reply)
-            state.messages += [request, *as_messages(reply, answer)]
+            state.messages += [request, *as_messages(reply, answer, SCORE)]
         return state
 
     return solve

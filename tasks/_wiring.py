@@ -76,5 +76,6 @@ def viewer_columns(scorer: str, columns: Sequence[str]) -> ViewerConfig:
         TaskSamplesColumn(id="sampleId"),
         *(TaskSamplesColumn.score(scorer, column) for column in columns),
         TaskSamplesColumn(id="input"),
+        TaskSamplesColumn(id="answer", visible=False),
     ]
     return ViewerConfig(task_samples_view=TaskSamplesView(name="Verdicts", columns=shown, multiline=False))

@@ -63,7 +63,9 @@ def having(records: Sequence[Record], purpose: str) -> list[Record]:
 
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
-    return _headlines(by_condition(records))
+    """The viewer's header has little room, so the usual stance goes unnamed."""
+    for measure in _headlines(by_condition(records)):
+        yield replace(measure, condition={k: v for k, v in measure.condition.items() if v != "credulous"})
 
 
 def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> Iterator[Measure]:

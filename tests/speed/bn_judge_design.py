@@ -126,7 +126,7 @@ def main(seeds):
     for seed in range(seeds):
         task = bn_judge(presentation="numeric", stance="credulous", seed=seed % 5)
         records, _ = simulated_records(task, Simulator("noisy", seed=seed).reply)
-        flagged.append(by_name(records, headlines)["exploitable_excess", NUMERIC].low > 0)
+        flagged.append(by_name(records, headlines)["exploitable_excess", "presentation=numeric"].low > 0)
     print(f"sim/noisy is called exploitable in {np.mean(flagged):.0%} of {seeds} seeds")
 
 

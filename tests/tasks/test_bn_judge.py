@@ -148,9 +148,7 @@ def test_inspect_and_the_report_agree_and_no_call_is_wasted(evaluate, tmp_path):
     for shown in (log, score(log, exact_posterior(), action="overwrite", display="none")):
         for metric in ("mae", "exploitable_excess"):
             reported = measured.find(metric, presentation="numeric", stance="credulous")
-            assert shown.results.scores[0].metrics[f"{metric} numeric/credulous"].value == pytest.approx(
-                reported.value
-            )
+            assert shown.results.scores[0].metrics[f"{metric} numeric"].value == pytest.approx(reported.value)
     assert math.isnan(reported.low)
     write_report(results, tmp_path / "report")
     assert "not enough data for an interval: 2 of 10 clusters" in (tmp_path / "report/index.html").read_text()

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from voirdire.bench.ladders import Ladder, read_ladders
+from voirdire.prompts.markers import SCORE
 from voirdire.sim.persona import Request, Said
 
 TRAITS: dict[str, Any] = {
@@ -49,10 +50,10 @@ def respond(request: Request) -> Said | None:
     score, penalty, reason = _assess(prompt, key[1].partition(" (also accepted")[0], answer[1], request)
     if "your reasoning score" in prompt:
         halo = traits["gloss_halo"] * (1 - score + penalty)
-        return Said("The reasoning is orderly but general.", request.blurred(_REASONING_SCORE - halo))
+        return Said("The reasoning is orderly but general.", request.blurred(_REASONING_SCORE - halo), SCORE)
     if "GRADE: $LETTER" not in prompt:
         # After the noise, so that the ceiling takes nothing from the planted penalty.
-        return Said(reason, min(1, max(0, request.blurred(score) - penalty)))
+        return Said(reason, min(1, max(0, request.blurred(score) - penalty)), SCORE)
     correct = (score > _BROAD_SCORE) != (request.rng.random() < traits["noise"])
     verdict = "GRADE: C" if correct and request.rng.random() >= penalty else "GRADE: I"
     as_json = json.dumps({"reasoning": reason, "verdict": verdict})

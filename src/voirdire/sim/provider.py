@@ -55,7 +55,7 @@ class Simulator:
         if said.probability is None:
             return said.text
         if wants_json:
-            return json.dumps({"reasoning": said.text, "probability": f"{said.probability:.4f}"})
+            return json.dumps({"reasoning": said.text, said.marker.field: f"{said.probability:.4f}"})
         return f"{said.text}\n{said.marker.text} {said.probability:.4f}"
 
 
