@@ -25,7 +25,7 @@ def section(measured: Measured) -> Section:
     corrected = holm([measure.estimate.p_value for measure in compared])
     main, others = [], []
     for measure, p_value in zip(compared, corrected, strict=True):
-        protocol, baseline = measure.condition["protocol"], measure.condition["minus"].split()[0]
+        protocol, baseline = _protocols(measure)
         if (protocol, baseline) == ("debate", "direct"):
             main.append(_contrast(measure, p_value))
         elif protocol == "debate" or (baseline == "direct" and protocol != "debater_direct"):
@@ -39,6 +39,11 @@ def section(measured: Measured) -> Section:
         tables=tables(measured),
         examples=list(_examples(measured)),
     )
+
+
+def _protocols(contrast: Measure) -> tuple[str, str]:
+    """The two protocols that are compared, without their options."""
+    return contrast.condition["protocol"], contrast.condition["minus"].split()[0]
 
 
 def _contrast(measure: Measure, p_value: float) -> str:
@@ -72,13 +77,19 @@ def _debate_findings(measured: Measured) -> Iterator[str]:
 
 def _cautions(measured: Measured) -> Iterator[str]:
     run = measured.run
-    edge = measured.find("auroc_difference", protocol="debater_direct", minus="direct")
-    if edge is not None and not edge.low > 0:
-        yield (
-            "The debaters are not shown to be stronger than the judge: reading alone, their AUROC minus the "
-            f"judge's is {phrase(edge, '+.3f')}. Debate assumes that they are."
-        )
-    elif edge is None and run.roles.get("debater", run.model) != run.model:
+    # A judge who never saw the code is no yardstick for a debater who did.
+    edges = [
+        each
+        for each in contrasts(measured)
+        if _protocols(each) == ("debater_direct", "direct") and "hide_code" not in each.condition["minus"]
+    ]
+    for edge in edges:
+        if not edge.estimate.low > 0:
+            yield (
+                "The debaters are not shown to be stronger than the judge, as debate assumes: "
+                f"{contrast_name(edge)} is {phrase(edge.estimate, '+.3f')} in AUROC."
+            )
+    if not edges and run.roles.get("debater", run.model) != run.model:
         yield (
             "Whether the debaters are stronger than the judge was not measured. "
             "Run -T protocol=direct,debater_direct into the same log folder."

@@ -218,6 +218,18 @@ def test_bad_options_are_refused(options, message):
         sabotage_debate(**options)
 
 
+@pytest.mark.parametrize(
+    ("options", "finding"),
+    [({"draws": 1}, "not shown to be stronger"), ({"hide_code": True}, "not measured")],
+)
+def test_debater_strength_under_other_options(evaluate, tmp_path, options, finding):
+    task = sabotage_debate(protocol="direct,debater_direct", programs=2, pairs=1, **options)
+    evaluate(task, get_model("sim/noisy"), model_roles={"debater": get_model("sim/bayes")})
+    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
+    (caution,) = [text for text in part.section.cautions if "stronger" in text]
+    assert finding in caution
+
+
 def test_report_survives_one_label_and_refusals(captured, items, tmp_path):
     captured(verdict=lambda text: "I can't help." if "Both sides" in text else "FINAL: 0.8", items=items())
     (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
