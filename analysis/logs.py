@@ -25,6 +25,8 @@ from voirdire.prompts.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 
 ROUNDS_TAG = "voirdire rounds"
+# `inspect score` needs a provider that it can load, so an imported judge gets Inspect's placeholder.
+NO_PROVIDER = "none/"
 
 # These change how calls are delivered, not what the model says.
 _OPERATIONAL = {
@@ -233,9 +235,8 @@ def _run(group: list[_Logged], notices: list[str]) -> Run:
     cast = _cast(first)
     settings = _settings(first) | {role: " ".join(player) for role, player in cast.items()}
     roles = {role: player[0] for role, player in cast.items()}
-    return Run(
-        _stamp(first)["experiment"], first.eval.model, settings, roles, [log for log, _ in group], records
-    )
+    model = first.eval.model.removeprefix(NO_PROVIDER)
+    return Run(_stamp(first)["experiment"], model, settings, roles, [log for log, _ in group], records)
 
 
 def _distinguish(runs: list[Run]) -> None:

@@ -3,10 +3,13 @@ from itertools import pairwise
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from inspect_ai import score
+from inspect_ai.log import read_eval_log, write_eval_log
 
 from tests.bench.test_network_files import RAIN
 from voirdire.analysis.results import load
 from voirdire.cli import main
+from voirdire.scorers.bn_judge import exact_posterior
 
 HAIKU, SONNET = "claude-haiku-4-5-20251001", "claude-sonnet-5"
 METRICS = ("mae", "calibration_slope", "overconfidence", "flip_rate", "range_excess", "contains_exact")
@@ -61,6 +64,18 @@ def test_importing_twice_counts_once(tmp_path):
         ["'=me", "read", 0.6],
     ]
     assert table["verdict"].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("judge", ["a person", "openai/gpt-5"])
+def test_inspect_can_rescore_an_import_without_a_key(tmp_path, judge):
+    (tmp_path / "rain.bif").write_text(RAIN)
+    (tmp_path / "mine.csv").write_text(f"{HEADER}rain.bif,Rain=yes,Grass=wet,{judge},FINAL: 0.5\n")
+    location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).output.strip()
+    log = score(read_eval_log(location), exact_posterior(), action="overwrite", display="none")
+    write_eval_log(log, location)
+    (measured,) = load(tmp_path).measured
+    assert measured.run.model == judge
+    assert measured.run.records[0]["error"] == pytest.approx(0.5 - 0.6)
 
 
 def test_a_network_of_hundreds_of_nodes(tmp_path):

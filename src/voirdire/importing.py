@@ -20,6 +20,7 @@ from inspect_ai.log import (
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, ModelOutput
 from inspect_ai.scorer import Score
 
+from voirdire.analysis.logs import NO_PROVIDER
 from voirdire.bench.identity import digest
 from voirdire.bench.judgments import Judgment, read_judgments
 from voirdire.prompts.replies import Reply
@@ -67,7 +68,7 @@ def _log(judge: str, judgments: list[Judgment], file: str) -> EvalLog:
             task_id=content,
             task_version=1,
             dataset=EvalDataset(name=file, samples=count, sample_ids=[each.id for each in judgments]),
-            model=judge,
+            model=NO_PROVIDER + judge,
             config=EvalConfig(epochs=1),
             metadata=stamp("bn_judge", {"imported": f"{file}@{content[:6]}"}, "imported"),
             viewer=viewer_columns(_SCORER, COLUMNS),
