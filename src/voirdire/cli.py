@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from voirdire.audit.commands import THRESHOLD_MISSED, estimate, require_option, run
+from voirdire.audit.commands import THRESHOLD_MISSED, estimate, local_folder, require_option, run
 from voirdire.bench.errors import InputError
 from voirdire.model_options import price_option
 from voirdire.rounds.command import rounds
@@ -28,7 +28,7 @@ def main() -> None:
 
 @main.command()
 @click.argument("log_dir")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="report", show_default=True)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: LOG_DIR/report]")
 @click.option(
     "--tolerance",
     type=click.FloatRange(0, 1),
@@ -37,7 +37,7 @@ def main() -> None:
 @price_option
 @require_option
 def report(
-    log_dir: str, out: Path, tolerance: float | None, price: Sequence[str], require: Sequence[str]
+    log_dir: str, out: Path | None, tolerance: float | None, price: Sequence[str], require: Sequence[str]
 ) -> None:
     """Write a report on the Inspect logs in LOG_DIR."""
     from voirdire.analysis.results import load
@@ -46,6 +46,7 @@ def report(
     from voirdire.analysis.thresholds import Threshold
     from voirdire.audit.closing import show, thresholds_met
 
+    out = out or local_folder(log_dir) / "report"
     if (Path(log_dir) / JOURNAL).exists():
         if require:
             raise InputError("--require does not apply to the folder of a strategist loop")

@@ -27,6 +27,11 @@ require_option = click.option(
 )
 
 
+def local_folder(place: str) -> Path:
+    """The folder itself, or for a remote address its counterpart under audits/."""
+    return Path(f"audits/{place.partition('://')[2]}" if "://" in place else place).expanduser()
+
+
 def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d+)/(\d+)", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
@@ -73,11 +78,10 @@ def _planned(
         click.echo(f"No --model, so this uses the simulated judges {' and '.join(SIMULATED_JUDGES)}.")
     preset = preset or ("quick" if names else "smoke")
     place = out or f"audits/{preset}"
-    local = Path(f"audits/{place.partition('://')[2]}" if "://" in place else place).expanduser()
     logs = log_dir or f"{place.rstrip('/')}/logs"
     root = logs.rstrip("/") if "://" in logs else str(Path(logs).expanduser())
     jobs = plan(task, preset, models, Shard(*shard))
-    return LogFolder(root, jobs, names or SIMULATED_JUDGES, Shard(*shard)), local
+    return LogFolder(root, jobs, names or SIMULATED_JUDGES, Shard(*shard)), local_folder(place)
 
 
 @click.command()
