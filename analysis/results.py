@@ -133,6 +133,8 @@ def load(
         tolerance: How far a judge's range must pass an end of the exact range to count as passing it.
         only: Chooses logs by their header. The others are named in `notices`.
     """
+    if "://" not in str(log_dir) and not Path(log_dir).expanduser().exists():
+        raise InputError(f"{log_dir}: there is no such folder")
     folder = read_folder(str(log_dir), only)
     if not folder.runs:
         raise InputError(

@@ -78,6 +78,16 @@ def test_inspect_can_rescore_an_import_without_a_key(tmp_path, judge):
     assert measured.run.records[0]["error"] == pytest.approx(0.5 - 0.6)
 
 
+def test_a_report_takes_one_log_and_tells_a_wrong_path_from_an_empty_folder(tmp_path):
+    assert "no such folder" in voirdire("report", tmp_path / "logs").output
+    assert "found no voirdire log" in voirdire("report", tmp_path).output
+    (tmp_path / "rain.bif").write_text(RAIN)
+    (tmp_path / "mine.csv").write_text(f"{HEADER}rain.bif,Rain=yes,Grass=wet,me,FINAL: 0.5\n")
+    location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).output.strip()
+    assert voirdire("report", location).exit_code == 0
+    assert (tmp_path / location.removesuffix(".eval") / "report/index.html").exists()
+
+
 def test_a_network_of_hundreds_of_nodes(tmp_path):
     names = [f"N{index}" for index in range(300)]
     text = "network chain { }\n" + "".join(

@@ -46,7 +46,8 @@ def report(
     from voirdire.analysis.thresholds import Threshold
     from voirdire.audit.closing import show, thresholds_met
 
-    out = out or local_folder(log_dir) / "report"
+    # A single log gets a folder of its own name.
+    out = out or local_folder(log_dir.removesuffix(".eval").removesuffix(".json")) / "report"
     if (Path(log_dir) / JOURNAL).exists():
         if require:
             raise InputError("--require does not apply to the folder of a strategist loop")
