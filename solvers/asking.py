@@ -2,6 +2,8 @@
 
 import functools
 import gc
+import logging
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,10 +26,16 @@ from inspect_ai.model import (
 from inspect_ai.solver import TaskState
 
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import active_generate_config, sample_active, stable_task_id_for_eval
+from voirdire.inspect_internals import (
+    active_generate_config,
+    cancel_task,
+    sample_active,
+    stable_task_id_for_eval,
+)
 from voirdire.prompts.markers import FINAL, Marker, spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.replies import AnswerFormat, Reply, answer_schema, needs_follow_up
+from voirdire.solvers.outage import Streaks
 
 Role = Literal["model", "debater", "strategist", "instructor", "reader"]
 """`model` is the model under test, given with `--model`."""
@@ -54,8 +62,27 @@ class Call:
         return await self.model.generate(self.messages, config=self.config, cache=self.cache)
 
 
+_streaks: dict[str, Streaks] = defaultdict(Streaks)
+
+
+async def _send_until_outage(call: Call) -> ModelOutput:
+    """Inspect never stops a task that scores its errors, and would go on paying the roles that still work."""
+    run, model = run_id(), str(call.model)
+    try:
+        output = await call.send()
+    except Exception as error:
+        if outage := _streaks[run].failed(model, error):
+            logging.getLogger(__name__).error(outage)
+            # A retry has the same run, and starts its own count.
+            del _streaks[run]
+            cancel_task(run)
+        raise
+    _streaks[run].succeeded(model)
+    return output
+
+
 Sender = Callable[[Call], Awaitable[ModelOutput]]
-_senders: list[Sender] = [Call.send]
+_senders: list[Sender] = [_send_until_outage]
 
 rehearsal_id: ContextVar[str | None] = ContextVar("rehearsal_id", default=None)
 """Stands in for a run's id while solvers run outside Inspect's loop."""

@@ -10,7 +10,6 @@ A refused call cancels its task. Finished calls stay stored, and a resumed eval 
 """
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -21,9 +20,8 @@ from inspect_ai.model import ModelCost, ModelOutput, ModelUsage
 
 from voirdire.inspect_internals import active_generate_config, cancel_task, compute_model_cost
 from voirdire.solvers.asking import Call, input_tokens, run_id, sent_by
+from voirdire.solvers.outage import Streaks
 
-# Each of these has already used up its retries.
-_FAILURES_IN_AN_OUTAGE = 5
 # Room is kept for a call in flight, so both figures err on the high side.
 _CHARACTERS_A_TOKEN = 3
 _SHORTEST_REPLY_ALLOWED_FOR = 1000
@@ -88,7 +86,7 @@ class Budget:
         self._longest_reply = _SHORTEST_REPLY_ALLOWED_FOR
         self._flying: list[_Flight] = []
         self._landed: anyio.Event | None = None
-        self._failures: Counter[str] = Counter()
+        self._streaks = Streaks()
         self._outages: dict[str, str] = {}
         self._capped: str | None = None
         for line in ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ():
@@ -160,7 +158,7 @@ class Budget:
         reply = (output.message.id if output.choices else None) or f"empty {len(self._paid)}"
         if reply not in self._paid:
             usage = output.usage or ModelUsage()
-            self._failures[model] = 0
+            self._streaks.succeeded(model)
             self._count(reply, model, usage)
             with self._ledger.open("a", encoding="utf-8") as file:
                 file.write("\n" + json.dumps([reply, model, usage.model_dump(exclude_none=True)]))
@@ -171,17 +169,7 @@ class Budget:
         self._longest_reply = max(self._longest_reply, usage.output_tokens)
 
     def _fail(self, model: str, error: Exception) -> None:
-        self._failures[model] += 1
-        if self._failures[model] == _FAILURES_IN_AN_OUTAGE:
-            self._outages[model] = (
-                f"Gave up on {model}: {_FAILURES_IN_AN_OUTAGE} calls in a row failed ({cause_of(error)})."
-            )
+        if outage := self._streaks.failed(model, error):
+            self._outages[model] = outage
             for task in {flight.task for flight in self._flying if flight.model == model}:
                 cancel_task(task)
-
-
-def cause_of(error: BaseException) -> str:
-    """The provider's own words, without the request and the retries that Inspect wraps around them."""
-    while error.__cause__ is not None and not hasattr(error, "request"):
-        error = error.__cause__
-    return f"{type(error).__name__}: {' '.join(str(error).split()):.300}"

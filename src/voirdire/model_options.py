@@ -123,8 +123,8 @@ class ModelOptions:
         from inspect_ai.model import GenerateConfig, get_model
         from rich.text import Text
 
-        from voirdire.budget import cause_of
         from voirdire.inspect_internals import init_dotenv
+        from voirdire.solvers.outage import cause_of
 
         init_dotenv()
         # Inside a batch, a bad key looks like a passing fault and is retried.
