@@ -93,16 +93,23 @@ def growth():
 
 def tables():
     simulated("bn_judge", 1)
-    folder = place("sizes", "bn_judge", "1")
-    ours = measure(
-        """python -c 'import voirdire; r = voirdire.load("logs"); r.summary(); r.samples("bn_judge")'""",
-        folder,
+    compare_tables(place("sizes", "bn_judge", "1"))
+
+
+def compare_tables(folder):
+    imports = "import voirdire, pandas, inspect_ai.analysis as frames"
+    ours, theirs, neither = (
+        measure(f"python -c '{imports}; {work}'", folder)
+        for work in (
+            'r = voirdire.load("logs"); r.summary(); r.samples("bn_judge")',
+            'frames.samples_df("logs", full=True)',
+            "",
+        )
     )
-    theirs = measure(
-        """python -c 'from inspect_ai.analysis import samples_df; samples_df("logs", full=True)'""", folder
-    )
-    show("10,000 samples to tables", "CPU seconds", ours.cpu, theirs.cpu, 0.25)
-    show("10,000 samples to tables", "megabytes", ours.megabytes, theirs.megabytes, 0.5)
+    subject = "10,000 samples to tables"
+    show(subject, "CPU seconds", ours.cpu, theirs.cpu, 0.25)
+    show(subject, "CPU seconds after the imports", ours.cpu - neither.cpu, theirs.cpu - neither.cpu, 0.25)
+    show(subject, "megabytes", ours.megabytes, theirs.megabytes, 0.5)
 
 
 def study():
@@ -137,5 +144,6 @@ def commands():
 
 PARTS = {part.__name__: part for part in (overhead, latency, study, commands, growth, tables)}
 
-for chosen in sys.argv[1:] or PARTS:
-    PARTS[chosen]()
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or PARTS:
+        PARTS[chosen]()
