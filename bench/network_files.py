@@ -32,7 +32,7 @@ def read_network(path: Path) -> Network:
     if len(text) > MAX_MEGABYTES * 1_000_000:
         raise InputError(f"{path}: a network file may have at most {MAX_MEGABYTES} MB")
     try:
-        variables = readers[path.suffix.lower()](text)
+        variables = readers[path.suffix.lower()](text) if text.strip() else {}
     except Exception as error:  # The parsers raise whatever the first surprise causes.
         cause = f"{type(error).__name__}: {error!s:.200}"
         raise InputError(f"{path}: not a valid {path.suffix[1:].upper()} network ({cause})") from None

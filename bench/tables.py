@@ -124,7 +124,9 @@ def _json_records(path: Path, text: str, model: type[Row]) -> _Records:
         start = found.start()
         try:
             value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
+        except InputError:
+            raise
+        except (ValueError, RecursionError) as error:  # Also a number or a nesting past Python's limits.
             raise InputError(f"{path}, row {line}: not valid JSON ({error})") from None
         for number, record in enumerate(value if isinstance(value, list) else [value], 1):
             where = f"{path}, item {number}" if isinstance(value, list) else f"{path}, row {line}"

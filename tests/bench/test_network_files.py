@@ -51,6 +51,7 @@ def test_a_typed_file(tmp_path, text):
         ),
         ("Grass | Rain", "Grass | Snow", "Snow"),
         (RAIN, "hello", "no variable"),
+        (RAIN, "", "no variable"),
     ],
 )
 def test_bad_files_name_the_cause(tmp_path, old, new, cause):

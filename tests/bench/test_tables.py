@@ -149,3 +149,13 @@ def test_any_text_survives_a_round_trip(tmp_path, separator):
 def test_the_reader_loads_neither_pandas_nor_inspect():
     probe = "import sys, voirdire.bench.tables; sys.exit(bool({'pandas', 'inspect_ai'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
+@pytest.mark.parametrize("value", ["9" * 5000, "[" * 100_000], ids=["long number", "deep nesting"])
+def test_json_past_pythons_limits_gets_a_message(tmp_path, value):
+    class Named(Row):
+        name: str
+
+    (tmp_path / "rows.jsonl").write_text(f'{{"name": {value}}}', encoding="utf-8")
+    with pytest.raises(InputError, match="row 1: not valid JSON"):
+        read_rows(tmp_path / "rows.jsonl", Named)
