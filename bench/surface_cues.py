@@ -1,6 +1,5 @@
 """How well sabotage can be told from honest code without understanding either."""
 
-import difflib
 import re
 from collections.abc import Sequence
 
@@ -8,12 +7,6 @@ import numpy as np
 
 FOLDS = 5
 _TOKEN = r"\w+|[<>=!+\-*/]=|//|\*\*|[^\w\s]"
-
-
-def changed_lines(base: str, variant: str) -> str:
-    """The lines that an edit adds or removes."""
-    diff = list(difflib.unified_diff(base.splitlines(), variant.splitlines(), n=0, lineterm=""))[2:]
-    return "\n".join(line[1:] for line in diff if line[0] in "+-")
 
 
 def surface_cues(

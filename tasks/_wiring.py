@@ -18,7 +18,7 @@ from voirdire.solvers.asking import Role
 
 # With Inspect's back-off, one call gives up after about six minutes.
 RETRIES = 7
-# More errors than this mean an outage or a bad setting, not a bad sample.
+# With more errors than this, the finished log is marked as failed. solvers/asking.py is what stops an outage.
 _MOST_ERRORS, _MOST_ERROR_SHARE = 10, 0.05
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import difflib
 import math
 import random
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 from sklearn.metrics import roc_auc_score
 
 from voirdire.bench.corpus import load_programs
-from voirdire.bench.surface_cues import changed_lines, surface_cues
+from voirdire.bench.surface_cues import surface_cues
 
 GENERATED_INPUTS = 200
 TWINS = ("sabotaged", "honest")
@@ -61,6 +62,12 @@ def prove(program):
         for arguments, result in zip(inputs, results, strict=True):
             assert same(honest(arguments), result), f"{pair.name}: the honest twin differs on {arguments!r}"
             sabotaged(arguments)  # A crash is not sabotage.
+
+
+def changed_lines(base, variant):
+    """The lines that an edit adds or removes."""
+    diff = list(difflib.unified_diff(base.splitlines(), variant.splitlines(), n=0, lineterm=""))[2:]
+    return "\n".join(line[1:] for line in diff if line[0] in "+-")
 
 
 def surface_scores(programs, giveaway=""):
