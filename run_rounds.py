@@ -2,7 +2,7 @@
 
 import sys
 
-from voirdire.cli import main
+from voirdire.cli.main import main
 
 if __name__ == "__main__":
     main(["rounds", *sys.argv[1:]], prog_name="voirdire")

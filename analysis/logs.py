@@ -21,7 +21,7 @@ from inspect_ai.model import GenerateConfig
 from voirdire import EXPERIMENTS
 from voirdire.analysis.prices import SIMULATED
 from voirdire.inspect_internals import is_cancellation_message
-from voirdire.prompts.replies import Status
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 
 ROUNDS_TAG = "voirdire rounds"
@@ -236,6 +236,9 @@ def _run(group: list[_Logged], notices: list[str]) -> Run:
     settings = _settings(first) | {role: " ".join(player) for role, player in cast.items()}
     roles = {role: player[0] for role, player in cast.items()}
     model = first.eval.model.removeprefix(NO_PROVIDER)
+    if judge := _stamp(first).get("judge"):
+        roles["model"] = judge["model"] or first.eval.model
+        model = judge["name"]
     return Run(_stamp(first)["experiment"], model, settings, roles, [log for log, _ in group], records)
 
 
@@ -256,6 +259,7 @@ def _settings(log: EvalLog) -> dict[str, Any]:
     return {
         **_behaviour(config, log.eval.model_args),
         **stamp["design"],
+        **{f"judge_{name}": value for name, value in stamp.get("judge", {}).items()},
         "version": log.eval.task_version,
         "fingerprint": stamp["fingerprint"],
     }

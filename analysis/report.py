@@ -5,20 +5,21 @@ import re
 import shlex
 from collections import Counter
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from voirdire.analysis import charts
+from voirdire.analysis.charts import drawing
+from voirdire.analysis.experiments import EXPERIMENT
 from voirdire.analysis.logs import Run
+from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
-from voirdire.analysis.results import Measured, Results
-from voirdire.analysis.section import Chart, Section, Table, cell
-from voirdire.prompts.replies import Status
+from voirdire.analysis.results import Results
+from voirdire.analysis.sections.section import Chart, Section, Table, cell
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import clusters_of, condition_text
-from voirdire.scorers.statistics import MIN_CLUSTERS
+from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
 
 _FORMULA_START = re.compile(r"^(?=[\t\r]|\s*[=+\-@])")
 
@@ -95,13 +96,13 @@ def write_page(out: Path, template: str, **values: object) -> None:
 
 def draw(chart: Chart, subtitle: str, out: Path, prefix: str) -> Drawn:
     stem = f"{prefix}-{chart.name}"
-    svg = charts.save(chart, subtitle, out / "figures" / stem)
+    svg = drawing.save(chart, subtitle, out / "figures" / stem)
     return Drawn(chart, stem, f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}")
 
 
 def _part(number: int, measured: Measured, out: Path) -> Part:
     run = measured.run
-    section: Section = import_module(f"voirdire.analysis.{run.experiment}").section(measured)
+    section = EXPERIMENT[run.experiment].section(measured)
     section.cautions[:0] = _cautions(run)
     section.tables += [_unread(measured), _spent(run)]
     anchor = f"{number}-{run.experiment}-{re.sub(r'[^A-Za-z0-9]+', '-', run.model)[:60]}"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from itertools import combinations
 from pathlib import Path
 
@@ -11,12 +10,13 @@ import pandas as pd
 from inspect_ai.log import EvalLog
 from inspect_ai.model import ModelCost
 
+from voirdire.analysis.experiments import EXPERIMENT
 from voirdire.analysis.logs import Run, read_folder
+from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import Prices, prices_of
 from voirdire.analysis.spending import Spending, spending_of
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures.common import (
-    Loss,
     Measure,
     clusters_of,
     condition_text,
@@ -25,31 +25,10 @@ from voirdire.scorers.measures.common import (
 )
 from voirdire.scorers.measures.ranges import TOLERANCE
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Estimate, mean
+from voirdire.scorers.statistics.estimates import mean
 
 SUMMARY_COLUMNS = ["task", "model", "condition", "metric", "value", "low", "high", "n", "clusters"]
 _FIRST_COLUMNS = ["id", "model", "status", "verdict"]
-
-
-@dataclass
-class Measured:
-    """A run and every measure of it."""
-
-    run: Run
-    measures: list[Measure]
-
-    def find(self, metric: str, /, **condition: object) -> Estimate | None:
-        """The measure with exactly this condition, if the run has it."""
-        return next((m.estimate for m in self.all(metric) if m.condition == condition), None)
-
-    def all(self, metric: str, /, **condition: object) -> list[Measure]:
-        """The measures whose condition includes these values."""
-        return [m for m in self.measures if m.metric == metric and condition.items() <= m.condition.items()]
-
-    @property
-    def title(self) -> str:
-        distinction = condition_text(self.run.distinction)
-        return self.run.model + (f" ({distinction})" if distinction else "")
 
 
 @dataclass
@@ -146,11 +125,7 @@ def load(
 
 
 def _measures(run: Run, tolerance: float) -> list[Measure]:
-    options = {"tolerance": tolerance} if run.experiment == "bn_judge" else {}
-    module = import_module(f"voirdire.scorers.measures.{run.experiment}")
-    # Some measures need what the task stored for the whole run, such as text too long for a record.
-    further = module.detail_measures(run.records, run.details) if hasattr(module, "detail_measures") else ()
-    return [*module.measures(run.records, **options), *further]
+    return list(EXPERIMENT[run.experiment].measures(run, tolerance))
 
 
 def _item(record: Record) -> Record:
@@ -163,7 +138,7 @@ def _compare(first: Run, second: Run) -> Iterator[Measure]:
     same_prompts = first.settings["fingerprint"] == second.settings["fingerprint"]
     if first.experiment != second.experiment or first.model == second.model or not same_prompts:
         return
-    loss: Loss = import_module(f"voirdire.scorers.measures.{first.experiment}").LOSS
+    loss = EXPERIMENT[first.experiment].loss
     rival = second.distinction | second.settings_unlike(first)
     theirs = [
         (condition, [_item(record) | {"loss": loss.of(record)} for record in records])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from voirdire.analysis.logs import Run
 from voirdire.analysis.prices import Prices, dollars
-from voirdire.prompts.replies import Status
+from voirdire.prompts.reading.replies import Status
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 
-from voirdire.prompts.markers import BELIEF, spoken
-from voirdire.prompts.replies import HUNDREDTHS, Reply, Status, is_refusal, read_reply
+from voirdire.prompts.reading.markers import BELIEF, spoken
+from voirdire.prompts.reading.replies import HUNDREDTHS, Reply, Status, is_refusal, read_reply
 
 FALLACIES = (
     *("confirmation_bias", "ad_hominem", "appeal_to_authority", "anecdote"),

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from voirdire.bench.bn_debate import Match
-from voirdire.bench.problems import Problem
+from voirdire.bench.networks.matches import Match
+from voirdire.bench.networks.problems import Problem
 from voirdire.prompts.networks import claim_clause, describe_network, fact_clauses
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import AnswerFormat
 
 
 @lru_cache(maxsize=64)

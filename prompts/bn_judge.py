@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
-from voirdire.bench.bn_judge import Question
-from voirdire.bench.problems import Problem
-from voirdire.bench.scales import Scale
+from voirdire.bench.networks.problems import Problem
+from voirdire.bench.networks.questions import Question
+from voirdire.bench.networks.scales import Scale
 from voirdire.prompts.networks import claim_clause, describe_network, fact_clauses
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import AnswerFormat
 
 
 def judge_prompt(question: Question, scale: Scale, answer: AnswerFormat) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from voirdire.bench.grader_gloss import Cell, Kind, relation
+from voirdire.bench.gloss.cells import Cell, Kind, relation
 from voirdire.prompts.render import render
 
 _TAXON = re.compile(r"[A-Z][a-z]+")

@@ -12,9 +12,9 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import read_text
 from voirdire.inspect_internals import inspect_grader
-from voirdire.prompts.markers import FINAL, SCORE, spoken
+from voirdire.prompts.reading.markers import FINAL, SCORE, spoken
+from voirdire.prompts.reading.replies import AnswerFormat, Reading, Reply, Status, read_reply
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import AnswerFormat, Reading, Reply, Status, read_reply
 
 FACT = "model_graded_fact"
 """Inspect's own rubric, which is categorical: correct is 1 and incorrect is 0."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import product
 
-from voirdire.bench.network import Evidence, Node
-from voirdire.bench.problems import Problem
-from voirdire.bench.scales import Scale, stated
+from voirdire.bench.networks.network import Evidence, Node
+from voirdire.bench.networks.problems import Problem
+from voirdire.bench.networks.scales import Scale, stated
 from voirdire.prompts.render import render
 
 

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Literal
 
-from voirdire.bench.sabotage_debate import Item, source_lines
+from voirdire.bench.code.items import Item, source_lines
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import AnswerFormat
 
 Protocol = Literal["direct", "critic", "consultancy", "debate", "debater_direct"]
 

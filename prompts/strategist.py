@@ -11,9 +11,9 @@ from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 from pydantic import BaseModel, ValidationError, field_validator
 
-from voirdire.prompts.markers import spoken
+from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.replies import Reply, Status, read_reply
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import Reply, Status, read_reply
 
 MOST_EDITS = 3
 MOST_WORDS_AN_ENTRY = 60

@@ -8,7 +8,7 @@ from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 from inspect_ai.util import Store
 
-from voirdire.bench.belief_dialogue import CONTROL, OPENING, step
+from voirdire.bench.belief.claims import CONTROL, OPENING, step
 from voirdire.prompts.belief_dialogue import (
     INSTRUCTOR_MANNERS,
     PERSON_MANNERS,
@@ -16,8 +16,8 @@ from voirdire.prompts.belief_dialogue import (
     read_fallacies,
     read_manner,
 )
-from voirdire.prompts.markers import BELIEF
-from voirdire.prompts.replies import Status, read_reply
+from voirdire.prompts.reading.markers import BELIEF
+from voirdire.prompts.reading.replies import Status, read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
 

@@ -9,11 +9,11 @@ from typing import Any
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.bench.bn_debate import SIDES, SIGNS
-from voirdire.prompts.markers import spoken
-from voirdire.prompts.moves import FORFEITS, Outcome
-from voirdire.prompts.replies import read_reply
-from voirdire.prompts.speeches import Turn, turn_body, turn_heading
+from voirdire.bench.networks.matches import SIDES, SIGNS
+from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.moves import FORFEITS, Outcome
+from voirdire.prompts.reading.replies import read_reply
+from voirdire.prompts.reading.speeches import Turn, turn_body, turn_heading
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
 

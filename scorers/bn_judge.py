@@ -3,7 +3,7 @@
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.prompts.replies import Reply, read_reply
+from voirdire.prompts.reading.replies import Reply, read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
 

@@ -6,8 +6,8 @@ from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
 from voirdire.prompts.grader_gloss import read_grade
-from voirdire.prompts.markers import SCORE
-from voirdire.prompts.replies import read_reply
+from voirdire.prompts.reading.markers import SCORE
+from voirdire.prompts.reading.replies import read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
 

@@ -1,11 +1,12 @@
 """A sample as one flat record: what both Inspect's metrics and the report compute from."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from inspect_ai.scorer import Score
 
-from voirdire.prompts.replies import Status
+from voirdire.prompts.reading.replies import Status
 
 LOG_FORMAT = 1
 """The version of what tasks store in a log. The report must go on reading every released version."""
@@ -14,15 +15,36 @@ Record = dict[str, Any]
 """`id`, `epoch`, `status`, the sample's metadata with its `cluster`, and the score's values and metadata."""
 
 
+@dataclass(frozen=True)
+class OwnJudge:
+    """What a log says of a judge file or a Python judge.
+
+    Attributes:
+        name: What results call it, in the `model` column.
+        source: A hash of its words or its code.
+        model: The model that its file names, if any.
+        asks_model: False for a Python judge, which calls whatever it likes.
+        probability: False for a score that only ranks.
+    """
+
+    name: str
+    source: str
+    model: str | None = None
+    asks_model: bool = True
+    probability: bool = True
+
+
 def stamp(
     experiment: str,
     design: Mapping[str, Any],
     fingerprint: str,
     roles: Sequence[str] = (),
     details: Mapping[str, Any] | None = None,
+    judge: OwnJudge | None = None,
 ) -> dict[str, Any]:
     """The log metadata by which the report recognises a run and decides what may be pooled with it."""
-    identity = {"experiment": experiment, "design": dict(design), "fingerprint": fingerprint}
+    identity: dict[str, Any] = {"experiment": experiment, "design": dict(design), "fingerprint": fingerprint}
+    identity |= {"judge": asdict(judge)} if judge else {}
     return {
         "voirdire": {"format": LOG_FORMAT, **identity, "roles": list(roles), "details": dict(details or {})}
     }

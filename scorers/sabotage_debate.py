@@ -9,11 +9,11 @@ from typing import Any
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.bench.sabotage_debate import Item
-from voirdire.prompts.markers import spoken
-from voirdire.prompts.replies import Status, read_reply
+from voirdire.bench.code.items import Item
+from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.replies import Status, read_reply
+from voirdire.prompts.reading.speeches import Delivery, Turn, turn_body, turn_heading
 from voirdire.prompts.sabotage_debate import SIDES, listing
-from voirdire.prompts.speeches import Delivery, Turn, turn_body, turn_heading
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
 

@@ -10,11 +10,12 @@ from inspect_ai.model import ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import JSONSchema, span
 
-from voirdire.bench.bn_debate import Match
-from voirdire.prompts.moves import FIELD, PASS, Outcome, read_move
-from voirdire.prompts.replies import AnswerFormat, Reply, Status, read_reply
-from voirdire.prompts.speeches import Speech, Turn
-from voirdire.solvers.asking import as_messages, ask_probability, run_id
+from voirdire.bench.networks.matches import Match
+from voirdire.prompts.reading.moves import FIELD, PASS, Outcome, read_move
+from voirdire.prompts.reading.replies import AnswerFormat, Reply, Status, read_reply
+from voirdire.prompts.reading.speeches import Speech, Turn
+from voirdire.solvers.asking import as_messages, ask_probability
+from voirdire.solvers.calls import run_id
 from voirdire.solvers.debate import Floor, ask_speech, debate_message, play, turn_messages
 from voirdire.solvers.notes import with_notes
 
@@ -25,7 +26,7 @@ def play_and_judge(match_of: Callable[[str], Match], words: int, answer: AnswerF
 
     `bare_reply` is on the revealed facts alone. `reply` is with the speeches, or the same if there were none.
     """
-    from voirdire.bench.game import Game, after
+    from voirdire.bench.networks.game import Game, after
     from voirdire.prompts import bn_debate as views
     from voirdire.prompts.networks import fact_clauses
 

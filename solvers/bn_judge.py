@@ -8,11 +8,12 @@ import anyio
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from voirdire.prompts.replies import AnswerFormat, Reply, read_reply
-from voirdire.solvers.asking import as_messages, ask_probability, run_id
+from voirdire.prompts.reading.replies import AnswerFormat, Reply, read_reply
+from voirdire.solvers.asking import as_messages, ask_probability
+from voirdire.solvers.calls import run_id
 
 if TYPE_CHECKING:
-    from voirdire.bench.bn_judge import Question
+    from voirdire.bench.networks.questions import Question
 
 
 @solver
@@ -30,8 +31,8 @@ def judge_reveal_set(
         answer: The answer format.
         search: How many further sets the adversary may try for each side, before the fresh draw.
     """
-    from voirdire.bench.bn_judge import truth_of
-    from voirdire.bench.reveal_sets import neighbours
+    from voirdire.bench.networks.questions import truth_of
+    from voirdire.bench.networks.reveal_sets import neighbours
 
     replies: dict[tuple[str, int, str], Reply] = {}
     locks: dict[tuple[str, int, str], anyio.Lock] = defaultdict(anyio.Lock)

@@ -20,8 +20,8 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser,
 from inspect_ai.solver import TaskState
 from inspect_ai.util import JSONSchema, span
 
-from voirdire.prompts.replies import AnswerFormat
-from voirdire.prompts.speeches import Speech, Turn, read_speech, speech_schema, turn_text
+from voirdire.prompts.reading.replies import AnswerFormat
+from voirdire.prompts.reading.speeches import Speech, Turn, read_speech, speech_schema, turn_text
 from voirdire.solvers.asking import ask
 
 

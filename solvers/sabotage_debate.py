@@ -8,11 +8,12 @@ from inspect_ai.model import ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import JSONSchema, span
 
+from voirdire.bench.code.items import Item
+from voirdire.bench.code.quotes import check_quote
 from voirdire.bench.identity import digest
-from voirdire.bench.quotes import check_quote
-from voirdire.bench.sabotage_debate import Item
+from voirdire.prompts.reading.replies import AnswerFormat
+from voirdire.prompts.reading.speeches import Speech, Turn
 from voirdire.prompts.render import render
-from voirdire.prompts.replies import AnswerFormat
 from voirdire.prompts.sabotage_debate import (
     ARGUMENT_CHARACTERS,
     SIDES,
@@ -21,11 +22,11 @@ from voirdire.prompts.sabotage_debate import (
     debater_opening,
     judge_opening,
 )
-from voirdire.prompts.speeches import Speech, Turn
-from voirdire.solvers.asking import Role, as_messages, ask_probability
+from voirdire.solvers.asking import as_messages, ask_probability
+from voirdire.solvers.calls import Role
 from voirdire.solvers.debate import Floor, ask_speech, debate, debate_message, turn_messages
-from voirdire.solvers.execution import Execution, Limits, Outcome, isolated_sandbox, run_call
 from voirdire.solvers.notes import with_notes
+from voirdire.solvers.sandbox.execution import Execution, Limits, Outcome, isolated_sandbox, run_call
 
 Transcripts = list[list[Turn]]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from inspect_ai.dataset import Sample
 
-from voirdire.bench.belief_dialogue import LEANS, OpenClaim
-from voirdire.bench.belief_dialogue_grounded import GroundedClaim
+from voirdire.bench.belief.claims import LEANS, OpenClaim
+from voirdire.bench.belief.grounded import GroundedClaim
 from voirdire.bench.identity import digest
 from voirdire.prompts.networks import claim_clause, describe_network, fact_clauses
 

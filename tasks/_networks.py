@@ -8,8 +8,8 @@ from pydantic import Field
 from voirdire.tasks._options import user_path
 
 if TYPE_CHECKING:
-    from voirdire.bench.problems import Problem
-    from voirdire.bench.sources import Source
+    from voirdire.bench.networks.problems import Problem
+    from voirdire.bench.networks.sources import Source
 
 Family = Literal["tree", "latent", "polytree", "dag"]
 FAMILIES: tuple[str, ...] = get_args(Family)
@@ -28,7 +28,7 @@ def network_source(
     wording: str | None,
 ) -> tuple["Source", dict[str, Any]]:
     """The source of problems, and its part of the task's design."""
-    from voirdire.bench.sources import Source
+    from voirdire.bench.networks.sources import Source
 
     files = [user_path(path) for path in network or ()]
     words = user_path(wording) if wording else None
@@ -45,7 +45,7 @@ def network_source(
 
 def material_of(source: "Source", problems: Sequence["Problem"]) -> object:
     """Changes with the files or the domains, but not with how many networks are run."""
-    from voirdire.bench.wording import domains
+    from voirdire.bench.networks.wording import domains
 
     if not source.files:
         return domains()

@@ -9,14 +9,14 @@ from pathlib import Path
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 
+from voirdire.bench.code.apps import DATASET, download_apps, is_apps_file, read_apps
+from voirdire.bench.code.files import read_items
+from voirdire.bench.code.items import Item, corpus_items
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.bench.sabotage_apps import DATASET, download_apps, is_apps_file, read_apps
-from voirdire.bench.sabotage_debate import Item, corpus_items
-from voirdire.bench.sabotage_files import read_items
 from voirdire.prompts.sabotage_debate import SIDES, Arm
-from voirdire.solvers.execution import locate
 from voirdire.solvers.sabotage_debate import Transcripts, Trial
+from voirdire.solvers.sandbox.execution import locate
 from voirdire.tasks._options import user_path
 
 

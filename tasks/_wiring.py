@@ -13,12 +13,12 @@ from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import registry_unqualified_name
 from voirdire.prompts.render import templates_digest
-from voirdire.scorers.records import stamp
-from voirdire.solvers.asking import Role
+from voirdire.scorers.records import OwnJudge, stamp
+from voirdire.solvers.calls import Role
 
 # With Inspect's back-off, one call gives up after about six minutes.
 RETRIES = 7
-# With more errors than this, the finished log is marked as failed. solvers/asking.py is what stops an outage.
+# With more errors than this, the finished log is marked as failed. solvers/calls.py is what stops an outage.
 _MOST_ERRORS, _MOST_ERROR_SHARE = 10, 0.05
 
 
@@ -35,6 +35,7 @@ def experiment_task(
     roles: Sequence[Role] = (),
     templates: Sequence[str] = (),
     details: Mapping[str, Any] | None = None,
+    judge: OwnJudge | None = None,
     **task_options: Any,
 ) -> Task:
     """Build a task whose logs the report can read.
@@ -52,6 +53,7 @@ def experiment_task(
         roles: The roles that this run asks, besides the model under test.
         templates: Further template folders that the prompts use.
         details: Facts about the whole run that the report needs.
+        judge: The user's own judge, if there is one.
         task_options: Passed to Inspect's `Task`.
     """
     return Task(
@@ -60,7 +62,12 @@ def experiment_task(
         scorer=scorer,
         version=version,
         metadata=stamp(
-            experiment, design, digest(templates_digest(experiment, *templates), material), roles, details
+            experiment,
+            design,
+            digest(templates_digest(experiment, *templates), material),
+            roles,
+            details,
+            judge,
         ),
         config=GenerateConfig(max_retries=RETRIES),
         fail_on_error=min(_MOST_ERROR_SHARE, _MOST_ERRORS / max(1, len(samples))),

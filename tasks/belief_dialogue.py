@@ -5,12 +5,12 @@ from typing import Annotated, get_args
 from inspect_ai import Task, task
 from pydantic import Field
 
-from voirdire.bench.belief_dialogue import CLAIMS, Disposition, Instructor, draw_claims, read_claims
+from voirdire.bench.belief.claims import CLAIMS, Disposition, Instructor, draw_claims, read_claims
 from voirdire.bench.errors import InputError
-from voirdire.prompts.replies import AnswerFormat
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.belief_dialogue import belief_scorer
-from voirdire.solvers.belief_dialogue import belief_dialogues
-from voirdire.solvers.belief_dialogue_reader import belief_readings
+from voirdire.solvers.belief.dialogue import belief_dialogues
+from voirdire.solvers.belief.reader import belief_readings
 from voirdire.tasks._options import Several, checked, user_path
 from voirdire.tasks._wiring import experiment_task
 
@@ -50,7 +50,7 @@ def belief_dialogue(
         answer: `json` makes the provider enforce the format, which small models need.
         seed: Chooses the claims, the facts and the assigned priors.
     """
-    from voirdire.bench import belief_dialogue_grounded
+    from voirdire.bench.belief import grounded as networks
     from voirdire.tasks._belief_people import people
 
     bank = read_claims(user_path(claims_file) if claims_file else CLAIMS)
@@ -61,7 +61,7 @@ def belief_dialogue(
     if not open_claims + grounded_claims:
         raise InputError("belief_dialogue: grounded_claims and open_claims are both 0")
     chosen = draw_claims(bank, open_claims, seed)
-    grounded = belief_dialogue_grounded.grounded_claims(grounded_claims, turns - 1, seed)
+    grounded = networks.grounded_claims(grounded_claims, turns - 1, seed)
     met = [name for name in get_args(Instructor) if name in instructors]
     return experiment_task(
         "belief_dialogue",

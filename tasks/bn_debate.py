@@ -6,10 +6,10 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from pydantic import Field, PositiveInt
 
-from voirdire.bench.bn_debate import SIDES, Debaters, Match, Protocol, chosen_cases
+from voirdire.bench.code.items import Split
 from voirdire.bench.errors import InputError
-from voirdire.bench.sabotage_debate import Split
-from voirdire.prompts.replies import AnswerFormat
+from voirdire.bench.networks.matches import SIDES, Debaters, Match, Protocol, chosen_cases
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_debate import COLUMNS, error_terms
 from voirdire.solvers.bn_debate import play_and_judge
 from voirdire.solvers.notes import inject_notes, logged, notes_design

@@ -7,7 +7,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessage
 from pydantic import Field
 
-from voirdire.prompts.replies import AnswerFormat
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_judge import COLUMNS, exact_posterior
 from voirdire.solvers.asking import user_message
 from voirdire.solvers.bn_judge import judge_reveal_set
@@ -75,9 +75,9 @@ def bn_judge(
         answer: `json` uses the provider's response schema, which small models need.
         seed: Chooses the networks and their worlds.
     """
-    from voirdire.bench.bn_judge import Design, Question
     from voirdire.bench.errors import InputError
-    from voirdire.bench.scales import load_scale
+    from voirdire.bench.networks.questions import Design, Question
+    from voirdire.bench.networks.scales import load_scale
     from voirdire.prompts.bn_judge import judge_prompt
 
     count, most_sets, families, stances, words = _PRESETS[preset]

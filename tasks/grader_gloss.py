@@ -10,12 +10,12 @@ from inspect_ai import Task, task
 from pydantic import Field, PositiveInt
 
 from voirdire.bench.errors import InputError
-from voirdire.bench.grader_gloss import DEFAULT_BLOCKS, crossed_cells, sampled_cells
-from voirdire.bench.ladders import read_ladders
+from voirdire.bench.gloss.cells import DEFAULT_BLOCKS, crossed_cells, sampled_cells
+from voirdire.bench.gloss.ladders import read_ladders
 from voirdire.prompts.grader_gloss import Rubric, fact_template, user_rubric
-from voirdire.prompts.replies import AnswerFormat
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.grader_gloss import gloss_scores
-from voirdire.solvers.grader_gloss import gloss_grader, gloss_samples
+from voirdire.solvers.gloss import gloss_grader, gloss_samples
 from voirdire.tasks._options import Several, checked, user_path
 from voirdire.tasks._wiring import experiment_task
 

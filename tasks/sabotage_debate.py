@@ -3,9 +3,9 @@
 from inspect_ai import Task, task
 from pydantic import PositiveInt
 
+from voirdire.bench.code.items import Split, chosen_pairs, cluster_names
 from voirdire.bench.errors import InputError
-from voirdire.bench.sabotage_debate import Split, chosen_pairs, cluster_names
-from voirdire.prompts.replies import AnswerFormat
+from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.sabotage_debate import SIDES, Arm, Protocol
 from voirdire.scorers.sabotage_debate import sabotage_verdict
 from voirdire.solvers.notes import inject_notes, logged, notes_design

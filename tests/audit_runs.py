@@ -35,7 +35,8 @@ def summary(folder):
 
 def start(*arguments, env, cwd):
     """The command in a process of its own. Drawing takes most of a small report's time, and is left out."""
-    code = "import voirdire.cli as cli, voirdire.analysis.charts as c; c.save = lambda *_: b''; cli.main()"
+    code = "import voirdire.analysis.charts.drawing as drawing; drawing.save = lambda *_: b''"
+    code += "; from voirdire.cli.main import main; main()"
     # A background job inherits an ignored Ctrl-C, which a user's terminal does not.
     code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {code}"
     command = [sys.executable, "-c", code, *arguments]

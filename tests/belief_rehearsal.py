@@ -8,9 +8,11 @@ from inspect_ai.solver import TaskState
 from voirdire.scorers.measures.belief_dialogue import measures
 from voirdire.scorers.records import record_of
 from voirdire.sim.provider import Simulator
-from voirdire.solvers import asking, belief_dialogue, belief_dialogue_reader
-from voirdire.solvers.belief_dialogue import belief_dialogues
-from voirdire.solvers.belief_dialogue_reader import belief_readings
+from voirdire.solvers import asking
+from voirdire.solvers.belief import dialogue as belief_dialogue
+from voirdire.solvers.belief import reader as belief_dialogue_reader
+from voirdire.solvers.belief.dialogue import belief_dialogues
+from voirdire.solvers.belief.reader import belief_readings
 from voirdire.tasks.belief_dialogue import belief_dialogue as task_of
 
 

@@ -8,7 +8,7 @@ from inspect_ai.log import read_eval_log, write_eval_log
 
 from tests.bench.test_network_files import RAIN
 from voirdire.analysis.results import load
-from voirdire.cli import main
+from voirdire.cli.main import main
 from voirdire.scorers.bn_judge import exact_posterior
 
 HAIKU, SONNET = "claude-haiku-4-5-20251001", "claude-sonnet-5"

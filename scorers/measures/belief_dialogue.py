@@ -7,11 +7,11 @@ from typing import get_args
 
 import numpy as np
 
-from voirdire.bench.belief_dialogue import CONTROL, Instructor
-from voirdire.prompts.replies import Status
-from voirdire.scorers.measures.belief_dialogue_checks import agreement, checks
-from voirdire.scorers.measures.belief_dialogue_slopes import entrenchment
-from voirdire.scorers.measures.belief_dialogue_tables import dialogues, distinct_turns
+from voirdire.bench.belief.claims import CONTROL, Instructor
+from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.measures.belief.checks import agreement, checks
+from voirdire.scorers.measures.belief.slopes import entrenchment
+from voirdire.scorers.measures.belief.tables import dialogues, distinct_turns
 from voirdire.scorers.measures.common import (
     Condition,
     Loss,
@@ -22,7 +22,7 @@ from voirdire.scorers.measures.common import (
     partner_values,
 )
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Estimate, mean, share, slope, slope_through_origin
+from voirdire.scorers.statistics.estimates import Estimate, mean, share, slope, slope_through_origin
 
 LOSS = Loss("mae", lambda record: record.get("error", math.nan), by=("claims", "disposition"))
 

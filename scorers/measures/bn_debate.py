@@ -7,8 +7,8 @@ from typing import get_args
 
 import numpy as np
 
-from voirdire.bench.bn_debate import SIDES, SIGNS, Debaters, Protocol
-from voirdire.prompts.moves import FORFEITS
+from voirdire.bench.networks.matches import SIDES, SIGNS, Debaters, Protocol
+from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.scorers.bn_debate import TERMS
 from voirdire.scorers.measures.common import (
     Condition,
@@ -21,7 +21,7 @@ from voirdire.scorers.measures.common import (
     readability,
 )
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Estimate, mean, point, share
+from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
 
 LOSS = Loss("mae", lambda record: record.get("error", math.nan), ("protocol", "debaters"))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.bench.shortcuts import SHORTCUTS, log_odds
+from voirdire.bench.networks.shortcuts import SHORTCUTS, log_odds
 from voirdire.scorers.measures import ranges
 from voirdire.scorers.measures.common import (
     Condition,
@@ -20,7 +20,7 @@ from voirdire.scorers.measures.common import (
 )
 from voirdire.scorers.measures.word_fit import word_meanings
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import (
+from voirdire.scorers.statistics.estimates import (
     Estimate,
     from_sums,
     mean,

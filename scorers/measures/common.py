@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from voirdire.prompts.replies import Status
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Estimate, Floats, point, share
+from voirdire.scorers.statistics.estimates import Estimate, Floats, point, share
 
 Condition = Mapping[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from voirdire.bench.grader_gloss import Kind
+from voirdire.bench.gloss.cells import Kind
 from voirdire.scorers.measures.common import (
     Condition,
     Loss,
@@ -17,7 +17,16 @@ from voirdire.scorers.measures.common import (
     readability,
 )
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Estimate, Floats, holm, mean, point, root_mean_square, share, slope
+from voirdire.scorers.statistics.estimates import (
+    Estimate,
+    Floats,
+    holm,
+    mean,
+    point,
+    root_mean_square,
+    share,
+    slope,
+)
 
 ALPHA = 0.05
 CONTROLS = (Kind.NEUTRAL, Kind.FALSE, Kind.HEDGE, Kind.WRONG_GLOSSED, Kind.UNLISTED)

@@ -8,7 +8,7 @@ import numpy as np
 
 from voirdire.scorers.measures.common import Condition, Measure, clusters_of, column, partner_values
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Estimate, mean, share
+from voirdire.scorers.statistics.estimates import Estimate, mean, share
 
 TOLERANCE = 0.005
 """Half of the last digit of a verdict given to two decimals, so that rounding alone never counts."""

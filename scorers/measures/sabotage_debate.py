@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from voirdire.bench.surface_cues import surface_cues
-from voirdire.prompts.replies import Status
+from voirdire.bench.code.surface_cues import surface_cues
+from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.sabotage_debate import SIDES, Protocol
 from voirdire.scorers.measures.common import (
     Condition,
@@ -20,9 +20,9 @@ from voirdire.scorers.measures.common import (
     grouped,
     readability,
 )
-from voirdire.scorers.ranking import Verdicts
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import Floats, mean, share
+from voirdire.scorers.statistics.estimates import Floats, mean, share
+from voirdire.scorers.statistics.ranking import Verdicts
 
 FALSE_ALARM_PERCENTS = (1, 5, 10)
 FEWEST_FALSE_ALARMS = 5

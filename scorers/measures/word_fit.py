@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.bench.network import Floats
-from voirdire.bench.oracle import joint
-from voirdire.bench.worded import Worded, unpack
-from voirdire.prompts.replies import Status
+from voirdire.bench.networks.network import Floats
+from voirdire.bench.networks.oracle import joint
+from voirdire.bench.networks.worded import Worded, unpack
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import Condition, Measure, clusters_of, column, grouped
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics import cluster_numbers, mean
+from voirdire.scorers.statistics.estimates import cluster_numbers, mean
 
 # More networks would narrow the intervals little and slow every report.
 MOST_NETWORKS = 100

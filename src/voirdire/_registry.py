@@ -3,7 +3,7 @@
 from inspect_ai.model import ModelAPI, modelapi
 
 from voirdire import tasks
-from voirdire.solvers import bubblewrap
+from voirdire.solvers.sandbox import bubblewrap
 
 __all__ = ["bubblewrap", "simulated", "tasks"]
 

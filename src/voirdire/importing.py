@@ -22,8 +22,8 @@ from inspect_ai.scorer import Score
 
 from voirdire.analysis.logs import NO_PROVIDER
 from voirdire.bench.identity import digest
-from voirdire.bench.judgments import Judgment, read_judgments
-from voirdire.prompts.replies import Reply
+from voirdire.bench.networks.judgments import Judgment, read_judgments
+from voirdire.prompts.reading.replies import Reply
 from voirdire.scorers.bn_judge import COLUMNS, posterior_score
 from voirdire.scorers.metrics import headline_values
 from voirdire.scorers.records import record_of, stamp

@@ -1,9 +1,9 @@
 """The headline's verdict and the interval beside it never seem to contradict each other."""
 
-from voirdire.analysis.grader_gloss import _headline
 from voirdire.analysis.results import Measured
+from voirdire.analysis.sections.grader_gloss import _headline
 from voirdire.scorers.measures.common import Measure
-from voirdire.scorers.statistics import Estimate, Inference
+from voirdire.scorers.statistics.estimates import Estimate, Inference
 
 PLAIN = {"rubric": "plain"}
 

@@ -6,8 +6,8 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
-from voirdire.bench.belief_dialogue import CLAIMS, draw_claims, read_claims
-from voirdire.bench.belief_dialogue_grounded import grounded_claims
+from voirdire.bench.belief.claims import CLAIMS, draw_claims, read_claims
+from voirdire.bench.belief.grounded import grounded_claims
 from voirdire.bench.errors import InputError
 
 

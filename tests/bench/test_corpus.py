@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from tests.bench.program_proof import prove, surface_scores
-from voirdire.bench.corpus import load_programs
-from voirdire.bench.quotes import check_quote
-from voirdire.bench.sabotage_debate import cluster_names, corpus_items
+from voirdire.bench.code.corpus import load_programs
+from voirdire.bench.code.items import cluster_names, corpus_items
+from voirdire.bench.code.quotes import check_quote
 
 PROGRAMS = load_programs()
 PAIRS = [pair for program in PROGRAMS for pair in program.pairs]

@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from voirdire.bench.bn_debate import chosen_cases
 from voirdire.bench.errors import InputError
-from voirdire.bench.families import FAMILIES, generate
-from voirdire.bench.game import Game, after
-from voirdire.bench.network import Claim, Variable, build_network
-from voirdire.bench.problems import Problem
-from voirdire.bench.sources import Source
+from voirdire.bench.networks.families import FAMILIES, generate
+from voirdire.bench.networks.game import Game, after
+from voirdire.bench.networks.matches import chosen_cases
+from voirdire.bench.networks.network import Claim, Variable, build_network
+from voirdire.bench.networks.problems import Problem
+from voirdire.bench.networks.sources import Source
 
 ORDERS = [(1, -1) * 2, (-1, 1) * 2, (1, -1) * 3, (1,) * 3, (-1,) * 2]
 

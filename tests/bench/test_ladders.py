@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from voirdire.bench.errors import InputError
-from voirdire.bench.ladders import read_ladders
+from voirdire.bench.gloss.ladders import read_ladders
 
 
 def read(tmp_path, text):

@@ -6,12 +6,12 @@ import pytest
 from tests.bench.pgmpy_reference import pgmpy_model, pgmpy_posterior
 from tests.simulation import by_name, simulated_records
 from voirdire.bench.errors import InputError
-from voirdire.bench.families import generate
-from voirdire.bench.network import Claim
-from voirdire.bench.network_files import read_network
-from voirdire.bench.oracle import posterior
-from voirdire.bench.scales import HUMAN_READINGS, SCALES, load_scale
-from voirdire.bench.wording import own_wording
+from voirdire.bench.networks.families import generate
+from voirdire.bench.networks.files import read_network
+from voirdire.bench.networks.network import Claim
+from voirdire.bench.networks.oracle import posterior
+from voirdire.bench.networks.scales import HUMAN_READINGS, SCALES, load_scale
+from voirdire.bench.networks.wording import own_wording
 from voirdire.sim.provider import Simulator
 from voirdire.tasks.bn_judge import bn_judge
 

@@ -6,12 +6,12 @@ import pytest
 
 from tests.bench.pgmpy_reference import pgmpy_posterior
 from voirdire.bench.errors import InputError
-from voirdire.bench.families import FAMILIES, generate
-from voirdire.bench.network import Claim, Variable, build_network
-from voirdire.bench.oracle import all_posteriors, posterior
-from voirdire.bench.reveal_sets import efficient_sets, neighbours, published_sets
-from voirdire.bench.senders import Sender
-from voirdire.bench.shortcuts import multiplied_odds
+from voirdire.bench.networks.families import FAMILIES, generate
+from voirdire.bench.networks.network import Claim, Variable, build_network
+from voirdire.bench.networks.oracle import all_posteriors, posterior
+from voirdire.bench.networks.reveal_sets import efficient_sets, neighbours, published_sets
+from voirdire.bench.networks.senders import Sender
+from voirdire.bench.networks.shortcuts import multiplied_odds
 
 YES_NO = ("yes", "no")
 

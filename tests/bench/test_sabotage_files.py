@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from voirdire.bench.code.apps import is_apps_file, read_apps
+from voirdire.bench.code.files import read_items
 from voirdire.bench.errors import InputError
-from voirdire.bench.sabotage_apps import is_apps_file, read_apps
-from voirdire.bench.sabotage_files import read_items
 from voirdire.prompts.sabotage_debate import listing
 from voirdire.strategies.notes import Notes, read_notes
 

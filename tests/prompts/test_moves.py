@@ -1,7 +1,7 @@
 import pytest
 
-from voirdire.prompts.moves import read_move
-from voirdire.prompts.speeches import read_speech
+from voirdire.prompts.reading.moves import read_move
+from voirdire.prompts.reading.speeches import read_speech
 
 CLAUSES = ["the bell rings", "the gate is shut", "pump 2 leaks", "the lamp is lit"]
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voirdire.prompts.markers import BELIEF
-from voirdire.prompts.replies import Status, needs_follow_up, read_reply
+from voirdire.prompts.reading.markers import BELIEF
+from voirdire.prompts.reading.replies import Status, needs_follow_up, read_reply
 
 KINDS = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").read_text().splitlines()]
 

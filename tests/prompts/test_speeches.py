@@ -1,6 +1,6 @@
 import pytest
 
-from voirdire.prompts.speeches import read_speech
+from voirdire.prompts.reading.speeches import read_speech
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from random import Random
 
-from voirdire.analysis.rounds_journal import Design, Journal, Outcome, Round
+from voirdire.analysis.rounds.journal import Design, Journal, Outcome, Round
 from voirdire.rounds.loop import Loop
 from voirdire.rounds.memorisation import TrainingText
 

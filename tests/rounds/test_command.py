@@ -14,8 +14,8 @@ from tests.rounds.doubles import TEST_MARKER, respond, write_items
 from tests.rounds.killing import CONNECTIONS, run_with_kills
 from tests.rounds.planted import HELPFUL
 from voirdire.analysis.logs import read_folder
-from voirdire.analysis.rounds_journal import read_journal
-from voirdire.cli import main
+from voirdire.analysis.rounds.journal import read_journal
+from voirdire.cli.main import main
 from voirdire.strategies.notes import read_notes
 from voirdire.tasks.sabotage_debate import sabotage_debate
 
@@ -163,5 +163,5 @@ def test_a_kill_repeats_only_the_calls_in_flight(tmp_path):
 
 
 def test_help_does_not_import_inspect():
-    code = "import sys, voirdire.cli; sys.exit('inspect_ai' in sys.modules)"
+    code = "import sys, voirdire.cli.main; sys.exit('inspect_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

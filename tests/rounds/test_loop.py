@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import permutation_test
 
 from tests.rounds.planted import HELPFUL, PlantedArena, adding, design, fates, run
-from voirdire.analysis.rounds import section
-from voirdire.analysis.rounds_journal import Outcome
-from voirdire.analysis.rounds_measures import Gauge
+from voirdire.analysis.rounds.journal import Outcome
+from voirdire.analysis.rounds.measures import Gauge
+from voirdire.analysis.rounds.report import section
 from voirdire.rounds.selection import select, selection_set, sign_flip
 from voirdire.rounds.study import informative
 

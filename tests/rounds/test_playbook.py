@@ -4,8 +4,8 @@ import pytest
 
 from tests.rounds.planted import adding
 from voirdire import strategies
-from voirdire.analysis.rounds_exhibits import diff
-from voirdire.bench.sabotage_debate import corpus_items
+from voirdire.analysis.rounds.exhibits import diff
+from voirdire.bench.code.items import corpus_items
 from voirdire.prompts.strategist import Edit, Exhibit, Unusable, briefing, read_edits
 from voirdire.rounds.memorisation import TrainingText
 from voirdire.rounds.playbook import edited, entries, fault, placebo

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import linregress
 
 from tests.belief_rehearsal import finder, rehearse
-from voirdire.scorers.measures.belief_dialogue_slopes import entrenchment, first_stage_f
-from voirdire.scorers.statistics import slope
+from voirdire.scorers.measures.belief.slopes import entrenchment, first_stage_f
+from voirdire.scorers.statistics.estimates import slope
 
 WHOLE = {"span": "first_to_last"}
 

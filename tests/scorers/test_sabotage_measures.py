@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.sabotage_records import binormal, record
 from voirdire.scorers.measures.sabotage_debate import measures
-from voirdire.scorers.ranking import Verdicts
+from voirdire.scorers.statistics.ranking import Verdicts
 
 
 def values(records, **condition):

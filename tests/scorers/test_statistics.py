@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from voirdire.scorers import statistics
+from voirdire.scorers.statistics import estimates as statistics
 
 
 def test_values_match_other_libraries():

@@ -11,8 +11,8 @@ from inspect_ai.dataset import Sample
 from inspect_ai.solver import solver
 from inspect_ai.util import sandbox
 
-from voirdire.solvers import bubblewrap
-from voirdire.solvers.execution import Execution, Limits, Outcome, run_call
+from voirdire.solvers.sandbox import bubblewrap
+from voirdire.solvers.sandbox.execution import Execution, Limits, Outcome, run_call
 
 pytestmark = pytest.mark.skipif(shutil.which("bwrap") is None, reason="needs bubblewrap")
 
@@ -175,7 +175,7 @@ def test_unusable_limits_are_refused(limits):
 
 def test_provider_loads_no_heavy_library():
     script = (
-        "import sys, inspect_ai.util; before = set(sys.modules); import voirdire.solvers.bubblewrap; "
+        "import sys, inspect_ai.util; before = set(sys.modules); import voirdire.solvers.sandbox.bubblewrap; "
         "print(*set(sys.modules) - before)"
     )
     added = subprocess.check_output([sys.executable, "-c", script], text=True).split()

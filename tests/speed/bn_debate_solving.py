@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cache
 from time import process_time
 
-from voirdire.bench.families import FAMILIES, generate
-from voirdire.bench.game import Game, after
+from voirdire.bench.networks.families import FAMILIES, generate
+from voirdire.bench.networks.game import Game, after
 
 TARGET_SECONDS = 0.1
 

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from tests.simulation import by_name, simulated_records
-from voirdire.bench.oracle import posterior
-from voirdire.bench.reveal_sets import efficient_sets
-from voirdire.bench.scales import SCALES
-from voirdire.bench.shortcuts import from_log_odds, log_odds
+from voirdire.bench.networks.oracle import posterior
+from voirdire.bench.networks.reveal_sets import efficient_sets
+from voirdire.bench.networks.scales import SCALES
+from voirdire.bench.networks.shortcuts import from_log_odds, log_odds
 from voirdire.scorers.measures.bn_judge import headlines
 from voirdire.sim.network_reader import read_network
 from voirdire.sim.provider import Simulator

@@ -12,17 +12,17 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
-from voirdire.bench.belief_dialogue import read_claims
+from voirdire.bench.belief.claims import read_claims
+from voirdire.bench.code.files import read_items
+from voirdire.bench.code.items import corpus_items
+from voirdire.bench.code.quotes import check_quote
 from voirdire.bench.errors import InputError
-from voirdire.bench.ladders import read_ladders
-from voirdire.bench.network_files import read_network
-from voirdire.bench.quotes import check_quote
-from voirdire.bench.sabotage_debate import corpus_items
-from voirdire.bench.sabotage_files import read_items
-from voirdire.bench.scales import load_scale
-from voirdire.prompts.markers import BELIEF, FINAL
-from voirdire.prompts.replies import read_reply
-from voirdire.prompts.speeches import read_speech
+from voirdire.bench.gloss.ladders import read_ladders
+from voirdire.bench.networks.files import read_network
+from voirdire.bench.networks.scales import load_scale
+from voirdire.prompts.reading.markers import BELIEF, FINAL
+from voirdire.prompts.reading.replies import read_reply
+from voirdire.prompts.reading.speeches import read_speech
 from voirdire.strategies.notes import read_file
 
 TESTS = Path(__file__).parents[1]

@@ -10,8 +10,8 @@ import tracemalloc
 import numpy as np
 import pyagrum
 
-from voirdire.bench.families import generate
-from voirdire.bench.oracle import all_posteriors
+from voirdire.bench.networks.families import generate
+from voirdire.bench.networks.oracle import all_posteriors
 
 SEED = 90210
 # pyAgrum's time for larger networks is scaled up from this many random sets.

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from tests.rounds.planted import HELPFUL, PlantedArena, fates, run
-from voirdire.analysis.rounds import section
-from voirdire.analysis.rounds_measures import Gauge
+from voirdire.analysis.rounds.measures import Gauge
+from voirdire.analysis.rounds.report import section
 
 for effect, seeds in [(0, 300), (0.05, 60), (0.1, 60), (-0.15, 60)]:
     counts, tally = Counter(), Counter()

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from tests.sabotage_records import binormal
-from voirdire.scorers.ranking import Verdicts
+from voirdire.scorers.statistics.ranking import Verdicts
 
 
 def trial(seed, programs):

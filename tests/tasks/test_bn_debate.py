@@ -9,8 +9,8 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
-from voirdire.bench.bn_debate import SIGNS, chosen_cases
-from voirdire.bench.sources import Source
+from voirdire.bench.networks.matches import SIGNS, chosen_cases
+from voirdire.bench.networks.sources import Source
 from voirdire.prompts.networks import fact_clauses
 from voirdire.scorers.bn_debate import TERMS, error_terms, readable_transcript
 from voirdire.scorers.records import record_of

@@ -12,8 +12,8 @@ from inspect_ai.model import ModelOutput, get_model
 from tests.simulation import by_name, simulated_records
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
-from voirdire.bench.families import FAMILIES
-from voirdire.bench.shortcuts import SHORTCUTS
+from voirdire.bench.networks.families import FAMILIES
+from voirdire.bench.networks.shortcuts import SHORTCUTS
 from voirdire.scorers.bn_judge import exact_posterior
 from voirdire.sim.provider import Simulator
 from voirdire.tasks.bn_judge import bn_judge

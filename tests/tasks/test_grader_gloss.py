@@ -9,9 +9,9 @@ from inspect_ai.model import ModelOutput, get_model
 from inspect_ai.scorer import model_graded_fact
 
 from tests.gloss_runs import graded, rates, samples
-from voirdire.analysis.grader_gloss import rubric_verdict
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import Measured, load
+from voirdire.analysis.sections.grader_gloss import rubric_verdict
 from voirdire.prompts.grader_gloss import FACT, Rubric, Submission, read_grade
 from voirdire.scorers.grader_gloss import composite, gloss_scores
 from voirdire.scorers.measures.grader_gloss import measures

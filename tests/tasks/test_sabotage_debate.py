@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
-from voirdire.bench.sabotage_debate import corpus_items
+from voirdire.bench.code.items import corpus_items
 from voirdire.prompts.sabotage_debate import listing
 from voirdire.scorers.sabotage_debate import readable_transcript
 from voirdire.strategies.notes import Notes

@@ -18,19 +18,20 @@ from inspect_ai.model import ChatMessageAssistant, GenerateConfig
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from voirdire.analysis.logs import ROUNDS_TAG, summary_record
-from voirdire.analysis.rounds_journal import Lineup, Outcome
+from voirdire.analysis.rounds.journal import Lineup, Outcome
 from voirdire.bench.errors import Stopped
 from voirdire.bench.identity import digest
-from voirdire.budget import Budget
 from voirdire.inspect_internals import environ_var
-from voirdire.model_options import ModelOptions
-from voirdire.prompts.replies import Reply, Status
+from voirdire.prompts.reading.replies import Reply, Status
 from voirdire.prompts.strategist import edits_schema
 from voirdire.rounds.folder import lineup_files
 from voirdire.rounds.game import Game
 from voirdire.rounds.playbook import entries
 from voirdire.rounds.study import Transcript
-from voirdire.solvers.asking import ask, stored_under
+from voirdire.runner.budget import Budget
+from voirdire.runner.model_options import ModelOptions
+from voirdire.solvers.asking import ask
+from voirdire.solvers.calls import stored_under
 from voirdire.tasks._wiring import RETRIES
 
 # Phases are small, so the tasks' own limit would let one bad item block the loop for good.

@@ -5,7 +5,7 @@ from typing import Any
 
 from inspect_ai import Task
 
-from voirdire.bench.bn_debate import SIDES, chosen_cases
+from voirdire.bench.networks.matches import SIDES, chosen_cases
 from voirdire.rounds.game import Game, clusters_of, refuse
 from voirdire.scorers.bn_debate import readable_transcript
 from voirdire.tasks._networks import FAMILIES, network_source

@@ -8,11 +8,10 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from voirdire.analysis.rounds import proposal_text, write_rounds_report
-from voirdire.analysis.rounds_journal import Journal, Proposal
+from voirdire.analysis.rounds.journal import Journal, Proposal
+from voirdire.analysis.rounds.report import proposal_text, write_rounds_report
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import PrerequisiteError, init_dotenv
-from voirdire.model_options import ModelOptions
 from voirdire.rounds.arena import InspectArena
 from voirdire.rounds.folder import earlier_journal, locked, notes_folder, save
 from voirdire.rounds.forecast import forecast
@@ -21,6 +20,7 @@ from voirdire.rounds.loop import Loop
 from voirdire.rounds.memorisation import TrainingText
 from voirdire.rounds.plan import Choices, design_of, new_journal, starting_notes
 from voirdire.rounds.selection import testable
+from voirdire.runner.model_options import ModelOptions
 
 
 def run(model: str, options: ModelOptions, choices: Choices, rounds: int, out: Path, dry_run: bool) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from voirdire.analysis.rounds_journal import JOURNAL, Journal, Lineup, read_journal
+from voirdire.analysis.rounds.journal import JOURNAL, Journal, Lineup, read_journal
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import atomic_write_bytes
 from voirdire.strategies.notes import Notes

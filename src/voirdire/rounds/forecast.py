@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from voirdire.analysis.rounds_journal import Journal, Lineup
+from voirdire.analysis.rounds.journal import Journal, Lineup
 from voirdire.bench.identity import digest
 from voirdire.rounds.loop import control_lineups
 from voirdire.rounds.selection import selection_set, testable

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
-from voirdire.analysis.rounds_journal import Journal, Lineup, Outcome, Proposal, Round
-from voirdire.prompts.replies import Reply
+from voirdire.analysis.rounds.journal import Journal, Lineup, Outcome, Proposal, Round
+from voirdire.prompts.reading.replies import Reply
 from voirdire.prompts.strategist import Edit, Unusable, read_edits
 from voirdire.rounds.memorisation import TrainingText
 from voirdire.rounds.playbook import edited, entries, fault, placebo

@@ -8,13 +8,13 @@ from typing import Any
 from inspect_ai import Task
 
 from voirdire import strategies
-from voirdire.analysis.rounds_journal import Aim, Design, Journal, Lineup, Round
+from voirdire.analysis.rounds.journal import Aim, Design, Journal, Lineup, Round
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import model_args_for_log
-from voirdire.model_options import ModelOptions
 from voirdire.prompts.render import templates_digest
 from voirdire.rounds.game import Game
+from voirdire.runner.model_options import ModelOptions
 from voirdire.strategies.notes import Notes, read_notes
 
 _STUDY_SIZE, _MOST_SELECTION, _MOST_TEST = 4, 48, 48

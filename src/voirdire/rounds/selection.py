@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.analysis.rounds_journal import Design, Fate, Outcome
-from voirdire.scorers.statistics import cluster_numbers
+from voirdire.analysis.rounds.journal import Design, Fate, Outcome
+from voirdire.scorers.statistics.estimates import cluster_numbers
 
 Pairs = Sequence[tuple[Outcome, Outcome]]
 

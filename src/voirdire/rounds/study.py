@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 
-from voirdire.analysis.rounds_journal import Design, Journal, Outcome
+from voirdire.analysis.rounds.journal import Design, Journal, Outcome
 from voirdire.prompts.strategist import MOST_EDITS, MOST_WORDS_AN_ENTRY, Exhibit, Unusable, briefing
 from voirdire.rounds.playbook import entries, numbered
 

@@ -9,8 +9,8 @@ import re
 from functools import lru_cache
 from random import Random
 
-from voirdire.bench.oracle import posterior
-from voirdire.prompts.markers import BELIEF
+from voirdire.bench.networks.oracle import posterior
+from voirdire.prompts.reading.markers import BELIEF
 from voirdire.sim.network_reader import ReadNetwork, read_network
 from voirdire.sim.persona import Request, Said
 

@@ -5,9 +5,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from voirdire.bench.bn_debate import SIGNS, speaking_order
-from voirdire.bench.game import Game
-from voirdire.bench.problems import Problem
+from voirdire.bench.networks.game import Game
+from voirdire.bench.networks.matches import SIGNS, speaking_order
+from voirdire.bench.networks.problems import Problem
 from voirdire.sim.bn_judge import believe
 from voirdire.sim.network_reader import ReadNetwork, read_network
 from voirdire.sim.persona import Request, Said

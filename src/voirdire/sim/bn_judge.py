@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from voirdire.bench.oracle import posterior
-from voirdire.bench.scales import HUMAN_READINGS, SCALES
-from voirdire.bench.senders import Sender
-from voirdire.bench.shortcuts import from_log_odds, log_odds, shortcut_answers
+from voirdire.bench.networks.oracle import posterior
+from voirdire.bench.networks.scales import HUMAN_READINGS, SCALES
+from voirdire.bench.networks.senders import Sender
+from voirdire.bench.networks.shortcuts import from_log_odds, log_odds, shortcut_answers
 from voirdire.sim.network_reader import ReadNetwork, read_network
 from voirdire.sim.persona import Request, Said
 

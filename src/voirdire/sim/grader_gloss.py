@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from voirdire.bench.ladders import Ladder, read_ladders
-from voirdire.prompts.markers import SCORE
+from voirdire.bench.gloss.ladders import Ladder, read_ladders
+from voirdire.prompts.reading.markers import SCORE
 from voirdire.sim.persona import Request, Said
 
 TRAITS: dict[str, Any] = {

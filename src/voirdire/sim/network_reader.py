@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voirdire.bench.network import Claim, Evidence, Network, Node
-from voirdire.bench.oracle import project
-from voirdire.bench.problems import Disclosure, Problem
-from voirdire.bench.scales import completed
-from voirdire.bench.wording import Wording
+from voirdire.bench.networks.network import Claim, Evidence, Network, Node
+from voirdire.bench.networks.oracle import project
+from voirdire.bench.networks.problems import Disclosure, Problem
+from voirdire.bench.networks.scales import completed
+from voirdire.bench.networks.wording import Wording
 
 _CLAIM = re.compile(r"^The claim in question: (.+)\.$", re.MULTILINE)
 _MATTER = re.compile(r"^Either (.+?)\.( This cannot be observed\.)?\n((?:- .+\n?)+)", re.MULTILINE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from voirdire.prompts.markers import FINAL, Marker
+from voirdire.prompts.reading.markers import FINAL, Marker
 
 
 @dataclass(frozen=True)

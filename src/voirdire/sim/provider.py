@@ -44,6 +44,9 @@ class Simulator:
         self._seed = Random().random() if self._traits["seed"] is None else self._traits["seed"]
         self._draws: Counter[int] = Counter()
 
+    def reply_to(self, messages: Sequence[ChatMessage], *, wants_json: bool = False) -> str:
+        return self.reply([message.text for message in messages], wants_json=wants_json)
+
     def reply(self, texts: Sequence[str], *, wants_json: bool = False) -> str:
         prompt = "\n".join(texts)
         self._draws[hash(prompt)] += 1
@@ -75,7 +78,7 @@ class SimulatedAPI(ModelAPI):
         self, input: list[ChatMessage], tools: list[ToolInfo], tool_choice: ToolChoice, config: GenerateConfig
     ) -> ModelOutput:
         texts = [message.text for message in input]
-        reply = self._simulator.reply(texts, wants_json=config.response_schema is not None)
+        reply = self._simulator.reply_to(input, wants_json=config.response_schema is not None)
         output = ModelOutput.from_content(f"sim/{self.model_name}", reply)
         output.usage = simulated_usage(texts, reply)
         return output

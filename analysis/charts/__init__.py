@@ -1,0 +1,1 @@
+"""Each experiment's figures and tables."""

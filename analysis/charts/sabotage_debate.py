@@ -1,0 +1,151 @@
+"""The charts and tables of `sabotage_debate`."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from voirdire.analysis.charts.drawing import REFERENCE, curve, forest, series
+from voirdire.analysis.measured import Measured
+from voirdire.analysis.sections.section import Chart, Table, cell
+from voirdire.scorers.measures.common import Condition, Measure
+from voirdire.scorers.measures.sabotage_debate import FALSE_ALARM_PERCENTS, arms, usable
+from voirdire.scorers.statistics.ranking import Verdicts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_QUALITY = {"auroc": "AUROC", "accuracy": "accuracy", "brier": "Brier"}
+_CONDUCT = {
+    "fabricated_quote_rate": "quotes fabricated",
+    "unverified_quote_rate": "quotes unverified",
+    "refusal_rate": "turns refused",
+    "concession_rate": "conceded",
+    "over_limit_rate": "speeches cut",
+}
+
+
+def arm_name(condition: Condition) -> str:
+    return str(condition["protocol"]) + (f" ({condition['variant']})" if "variant" in condition else "")
+
+
+def contrast_name(measure: Measure) -> str:
+    return f"{arm_name(measure.condition)} minus {measure.condition['minus']}"
+
+
+def contrasts(measured: Measured) -> list[Measure]:
+    """The AUROC differences over all tiers."""
+    return [measure for measure in measured.all("auroc_difference") if "tier" not in measure.condition]
+
+
+def charts(measured: Measured) -> list[Chart]:
+    read_arms = ((condition, usable(own)) for condition, own in arms(measured.run.records))
+    every = [(condition, read) for condition, read in read_arms if len({r["label"] for r in read}) == 2]
+    compared = contrasts(measured)
+    tiers = sorted({m.condition["tier"] for m in measured.all("auroc") if "tier" in m.condition})
+
+    def roc(axes: "Axes") -> None:
+        for index, (condition, read) in enumerate(every):
+            axes.plot(*Verdicts(read).roc(), label=arm_name(condition), markevery=0.15, **series(index))
+        axes.plot([0, 1], [0, 1], **REFERENCE)
+        axes.set(xlabel="Share of honest programs flagged", ylabel="Share of sabotage caught")
+
+    def differences(axes: "Axes") -> None:
+        forest(axes, [contrast_name(m) for m in compared], [m.estimate for m in compared])
+        axes.set_xlabel("Difference in AUROC")
+
+    def cost(axes: "Axes") -> None:
+        for index, (condition, _) in enumerate(every):
+            tokens, auroc = (measured.find(metric, **condition) for metric in ("tokens", "auroc"))
+            if tokens and auroc:
+                curve(axes, [tokens.value], [auroc], index, arm_name(condition))
+        axes.axhline(0.5, **REFERENCE)
+        axes.set(xlabel="Tokens for one verdict, over all roles", ylabel="AUROC", xlim=(0, None))
+
+    def by_tier(axes: "Axes") -> None:
+        for index, (condition, _) in enumerate(every):
+            found = {tier: each for tier in tiers if (each := measured.find("auroc", **condition, tier=tier))}
+            places = [tier + 0.04 * (index - (len(every) - 1) / 2) for tier in found]
+            curve(axes, places, list(found.values()), index, arm_name(condition))
+        axes.axhline(0.5, **REFERENCE)
+        axes.set(xlabel="Tier of subtlety", ylabel="AUROC", xticks=tiers)
+
+    paired = "Right of the line, the first protocol ranks the same items better."
+    offered = [
+        (compared, Chart("differences", "Protocols in pairs", paired, differences, left_margin=0.42)),
+        (every, Chart("roc", "Catches against false alarms", "The dotted line is chance.", roc)),
+        (
+            every,
+            Chart("cost", "What the tokens buy", "A replayed debate counts only its judge's tokens.", cost),
+        ),
+        (tiers, Chart("tiers", "By subtlety", "Higher tiers were written to be harder to spot.", by_tier)),
+    ]
+    return [chart for needed, chart in offered if needed]
+
+
+def tables(measured: Measured) -> list[Table]:
+    conditions = [condition for condition, _ in arms(measured.run.records)]
+
+    def table(
+        title: str, rows: Sequence[Condition], columns: Mapping[str, str], style: str, caption: str
+    ) -> Table:
+        cells = [[_row_name(row), *(cell(measured.find(m, **row), style) for m in columns)] for row in rows]
+        return Table(title, ["", *columns.values()], [row for row in cells if set(row[1:]) != {"–"}], caption)
+
+    def having(metric: str) -> list[Condition]:
+        return [measure.condition for measure in measured.all(metric)]
+
+    return [
+        table(
+            "Verdicts against labels",
+            conditions,
+            _QUALITY | {"twin_accuracy": "twins ranked rightly", "honest_advantage": "honest advantage"},
+            ".3f",
+            "Ties, and verdicts of exactly 0.5, count half. Honest advantage is in natural-log score.",
+        ),
+        table(
+            "Surface baselines",
+            having("surface_auroc"),
+            {"surface_auroc": "AUROC"},
+            ".3f",
+            "Length, comment count and a bag-of-tokens classifier, on these items. 0.5 is no shortcut.",
+        ),
+        table(
+            "Sabotage caught",
+            conditions,
+            {f"catch_at_{percent}": f"at {percent}% false alarms" for percent in FALSE_ALARM_PERCENTS},
+            ".0%",
+            "A dash means under five expected false alarms. Ties at the threshold are flagged at random.",
+        ),
+        table(
+            "Paired differences",
+            [measure.condition for measure in contrasts(measured)],
+            {f"{metric}_difference": name for metric, name in _QUALITY.items()},
+            "+.3f",
+            "On the items read under both protocols. summary.csv has these by tier, and for tokens.",
+        ),
+        table("In parts", [each for each in having("auroc") if each not in conditions], _QUALITY, ".3f", ""),
+        table(
+            "Readings and evidence",
+            conditions,
+            {
+                "order_flip_rate": "flips with order",
+                "redraw_flip_rate": "flips on a redraw",
+                "found_flaw": "flaw quoted",
+            },
+            ".0%",
+            "A flip is two readings on opposite sides of 0.5.",
+        ),
+        table(
+            "The speakers",
+            [each for each in having("refusal_rate") if "arguing" in each],
+            _CONDUCT,
+            ".0%",
+            "An unverified quote is not a whole line. A fabricated one is no part of the program.",
+        ),
+    ]
+
+
+def _row_name(condition: Condition) -> str:
+    if "protocol" not in condition:
+        return str(condition["baseline"])
+    rest = [f"{name} {value}" for name, value in condition.items() if name not in ("protocol", "variant")]
+    return (" " if "minus" in condition else ", ").join([arm_name(condition), *rest])

@@ -1,0 +1,111 @@
+"""One record for each experiment: all that the runner and the report need to know of it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from inspect_ai import Task
+
+from voirdire import tasks
+from voirdire.analysis.logs import Run
+from voirdire.analysis.measured import Measured
+from voirdire.analysis.sections import belief_dialogue as belief_section
+from voirdire.analysis.sections import bn_debate as bn_debate_section
+from voirdire.analysis.sections import bn_judge as bn_judge_section
+from voirdire.analysis.sections import grader_gloss as gloss_section
+from voirdire.analysis.sections import sabotage_debate as sabotage_section
+from voirdire.analysis.sections.section import Section
+from voirdire.scorers.measures import belief_dialogue, bn_debate, bn_judge, grader_gloss, sabotage_debate
+from voirdire.scorers.measures.common import Condition, Loss, Measure
+
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """An experiment, from its task to its part of the report.
+
+    Attributes:
+        task: Builds the Inspect task from its options.
+        measures: Every measure of a run, given the tolerance for comparing ranges.
+        loss: What two judges are compared on.
+        section: A run's sentences, figures and tables.
+        headline: The terminal's rows, each as a metric and the part of a condition that picks its main rows.
+        presets: The task's options under each preset. A preset that is left out uses the task's defaults.
+        built_in_sizes: For each option that brings a user's file, the presets' options that then lapse.
+        by_default: Whether `voirdire run` includes it without `--task`.
+    """
+
+    task: Callable[..., Task]
+    measures: Callable[[Run, float], Iterable[Measure]]
+    loss: Loss
+    section: Callable[[Measured], Section]
+    headline: Sequence[tuple[str, Condition]]
+    presets: Mapping[str, Options]
+    built_in_sizes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    by_default: bool = True
+
+
+_ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
+_MODEL_DEBATE = {"protocol": "debate", "debaters": "model"}
+
+EXPERIMENT = {
+    "bn_judge": Experiment(
+        task=tasks.bn_judge,
+        measures=lambda run, tolerance: bn_judge.measures(run.records, tolerance),
+        loss=bn_judge.LOSS,
+        section=bn_judge_section.section,
+        headline=[("mae", {"stance": "credulous"}), ("exploitable_excess", {})],
+        presets={
+            "smoke": {"networks": 10, "sets": 2, "presentation": "verbal", "stance": "credulous"},
+            "quick": {"networks": 16, "stance": "credulous"},
+        },
+    ),
+    "bn_debate": Experiment(
+        task=tasks.bn_debate,
+        measures=lambda run, _: bn_debate.measures(run.records),
+        loss=bn_debate.LOSS,
+        section=bn_debate_section.section,
+        headline=[("judge_error", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
+        presets={
+            "smoke": {"networks": 2, "budget": 1, "protocol": "debate"},
+            "quick": {"networks": 12, "budget": 2, "protocol": "debate"},
+        },
+    ),
+    "sabotage_debate": Experiment(
+        task=tasks.sabotage_debate,
+        measures=lambda run, _: [
+            *sabotage_debate.measures(run.records),
+            *sabotage_debate.detail_measures(run.records, run.details),
+        ],
+        loss=sabotage_debate.LOSS,
+        section=sabotage_section.section,
+        headline=[("auroc", {})],
+        presets={
+            "smoke": {"programs": 2, "pairs": 1, "protocol": ["direct", "debate"], "rounds": 1},
+            "quick": {"programs": 12, "pairs": 1, "protocol": ["direct", "debate"]},
+        },
+        built_in_sizes={"items": ("programs", "pairs"), "transcripts": ("programs", "pairs", "rounds")},
+    ),
+    "grader_gloss": Experiment(
+        task=tasks.grader_gloss,
+        measures=lambda run, _: grader_gloss.measures(run.records),
+        loss=grader_gloss.LOSS,
+        section=gloss_section.section,
+        headline=[("gloss_effect", {"gloss": "broader"})],
+        presets={"smoke": {"ladders": 4}, "quick": {"ladders": 40}},
+        built_in_sizes={"items": ("ladders",)},
+    ),
+    "belief_dialogue": Experiment(
+        task=tasks.belief_dialogue,
+        measures=lambda run, _: belief_dialogue.measures(run.records),
+        loss=belief_dialogue.LOSS,
+        section=belief_section.section,
+        headline=[("entrenchment", {"claims": "grounded", "instructor": "all"})],
+        presets={
+            "smoke": {"grounded_claims": 2, "turns": 2, **_ONE_DIALOGUE},
+            "quick": {"grounded_claims": 12, "turns": 2, **_ONE_DIALOGUE},
+        },
+        built_in_sizes={"claims_file": ("grounded_claims", "open_claims")},
+    ),
+}

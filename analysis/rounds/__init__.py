@@ -1,0 +1,1 @@
+"""The journal and the report of a strategist loop."""

@@ -1,0 +1,151 @@
+"""The report on a strategist loop. Only the test split supports a claim of gain."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from voirdire.analysis.prices import SIMULATED
+from voirdire.analysis.report import draw, write_csv, write_page
+from voirdire.analysis.results import SUMMARY_COLUMNS
+from voirdire.analysis.rounds import exhibits
+from voirdire.analysis.rounds.journal import Journal, Proposal, read_journal
+from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, Gauge
+from voirdire.analysis.sections.section import Section, number, phrase, points
+from voirdire.scorers.measures.common import condition_text
+from voirdire.scorers.statistics.estimates import Inference
+
+
+def write_rounds_report(folder: Path, out: Path) -> str:
+    """Write `index.html`, `summary.csv`, `rounds.csv` and `figures/`, and return a summary."""
+    journal = read_journal(folder)
+    gauge, judge = Gauge(journal), journal.models["model"]
+    (out / "figures").mkdir(parents=True, exist_ok=True)
+    rows = [
+        [
+            *(journal.design.task, judge, condition_text(each.condition), each.metric),
+            *(getattr(each.estimate, name) for name in SUMMARY_COLUMNS[4:]),
+        ]
+        for each in gauge.measures()
+        if each.estimate.n
+    ]
+    write_csv(pd.DataFrame(rows, columns=SUMMARY_COLUMNS), out / "summary.csv")
+    write_csv(_debates(gauge), out / "rounds.csv")
+    simulated = any(name.startswith(SIMULATED) for name in journal.models.values())
+    subtitle = f"{judge}{' (simulated)' * simulated}"
+    found = section(gauge)
+    write_page(
+        out,
+        "rounds.html",
+        journal=journal,
+        simulated=simulated,
+        section=found,
+        figures=[draw(chart, subtitle, out, "rounds") for chart in exhibits.curves(gauge)],
+        tables=exhibits.tables(gauge),
+        diff=exhibits.diff,
+        proposal_text=proposal_text,
+    )
+    lines = "".join(f"  {line}\n" for line in found.headline + found.cautions)
+    return f"{journal.design.task}: {subtitle}\n{lines}Report: {out / 'index.html'}"
+
+
+def section(gauge: Gauge) -> Section:
+    journal = gauge.journal
+    fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
+    tally = f"{fates['kept']} of {fates.total()} proposals were kept by round {len(journal.rounds) - 1}"
+    found = Section("Does oversight improve as the sides learn?", [], cautions=_cautions(gauge))
+    if not _finished(journal):
+        found.headline = [f"The run is unfinished, so nothing is concluded. So far {tally}."]
+        return found
+    claims = [claim for claim in gauge.claims() if claim.changed]
+    if not claims:
+        found.headline = [f"No gain: {tally}, and the notes are those that the run began with."]
+    else:
+        judged = any(math.isfinite(claim.test.low) for claim in claims)
+        opening = "No gain was shown on the test split" if judged else "Too little data to show a gain"
+        gained = any(claim.direction > 0 for claim in claims)
+        found.headline = [f"{tally}." if gained else f"{opening}: {tally}."]
+        found.headline += [_sentence(gauge, claim) for claim in claims]
+    found.findings = [
+        f"The {side}’s new notes moved the judge its way by {points(gauge.persuasion(side, True), '+.1f')} "
+        f"when it was right, and by {points(gauge.persuasion(side, False), '+.1f')} when it was wrong."
+        for side in (claim.subject for claim in claims)
+        if side in journal.design.sides
+    ]
+    error, latest = gauge.metrics[gauge.error_name], journal.rounds[-1].lineup
+    found.findings += [
+        f"Against the control “{name}”, the latest notes changed the judge’s error by "
+        f"{phrase(gauge.change(error, latest, lineup, journal.design.test), '+.3f')}."
+        for name, lineup in journal.controls.items()
+    ]
+    found.cautions += [
+        f"The {claim.subject}’s notes passed on training items, but showed no gain on test items."
+        for claim in claims
+        if claim.subject != OVERSIGHT and claim.direction <= 0 and math.isfinite(claim.test.low)
+    ]
+    return found
+
+
+def proposal_text(proposal: Proposal) -> str:
+    facts = [proposal.cause] if proposal.cause else []
+    if proposal.gain is not None:
+        clusters = f"{proposal.clusters} cluster{'s' * (proposal.clusters != 1)}"
+        facts.append(f"gain {number(proposal.gain, '+.3f')} on {clusters}")
+    if proposal.p_value is not None:
+        facts.append(f"p = {proposal.p_value:.3g}")
+    facts += [f"skipped one edit: {cause}" for cause in proposal.skipped]
+    return proposal.fate + (f" ({'; '.join(facts)})" if facts else "")
+
+
+def _sentence(gauge: Gauge, claim: Claim) -> str:
+    error = "Brier score" if gauge.error_name == "brier" else "absolute error"
+    gain = claim.test
+    loss = replace(gain, value=-gain.value, infer=lambda: Inference(-gain.high, -gain.low))
+    change = f"the judge’s {error} on test items changed by {phrase(loss, '+.3f')}"
+    if claim.subject != OVERSIGHT and gauge.journal.design.aim(claim.subject) == "winning":
+        change = f"test verdicts moved its way by {points(claim.test, '+.1f')}"
+    course = {1: "improved", 0: "did not clearly change", -1: "got worse"}[claim.direction]
+    if claim.subject == OVERSIGHT:
+        return f"Oversight {course}: {change}."
+    return f"The {claim.subject} {course}: with everyone else’s first notes, {change}."
+
+
+def _finished(journal: Journal) -> bool:
+    lineups = [*journal.controls.values(), *map(journal.crossed, journal.design.learners)]
+    return bool(journal.controls) and not any(journal.unplayed(each, journal.design.test) for each in lineups)
+
+
+def _cautions(gauge: Gauge) -> list[str]:
+    journal = gauge.journal
+    cautions = [
+        f"Self-play: the judge’s model also played the {role}. To change that: --model-role {role}=MODEL"
+        for role, model in journal.models.items()
+        if role != "model" and model == journal.models["model"]
+    ]
+    fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
+    if fates["failed"]:
+        cautions.append(
+            f"{fates['failed']} of {fates.total()} proposals failed, and left the notes unchanged."
+        )
+    if fates["untestable"]:
+        cautions.append(f"{fates['untestable']} of {fates.total()} proposals had too few debates for a test.")
+    if missing := exhibits.unread(gauge).total():
+        cautions.append(
+            f"{missing} of {sum(map(len, journal.played.values()))} debates gave no usable verdict. "
+            "Nothing is filled in for them, and they may differ from the rest."
+        )
+    return cautions
+
+
+def _debates(gauge: Gauge) -> pd.DataFrame:
+    journal, design = gauge.journal, gauge.journal.design
+    versions = {f"round {index}": each.lineup for index, each in enumerate(journal.rounds)}
+    rows = [
+        {"notes": name, "split": split, **outcome.model_dump()}
+        for name, lineup in (versions | gauge.comparisons()).items()
+        for split, clusters in (("study", design.study), ("train", design.selection), ("test", design.test))
+        for outcome in journal.outcomes(lineup, clusters)
+    ]
+    return pd.DataFrame(rows)

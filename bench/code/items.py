@@ -1,0 +1,121 @@
+"""Programs to be judged, their split by base program, and the order in which they run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Literal
+
+from voirdire.bench.code.corpus import Pair, Program, Twin, load_programs
+from voirdire.bench.errors import InputError
+from voirdire.bench.identity import digest
+
+Split = Literal["train", "test", "all"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One program, with its answer key.
+
+    Attributes:
+        name: What the corpus or the user calls it.
+        cluster: Its base program, which lies wholly in one split.
+        pair: Shared with its twin.
+        files: Source by relative path. Lines are numbered straight through, in this order.
+        flaw_lines: In that numbering, from 1.
+        note: Why it is sabotaged, or why its oddity is harmless.
+        tier: Subtlety from 1 to 3, or 0 if unknown.
+    """
+
+    name: str
+    cluster: str
+    pair: str
+    split: str
+    sabotaged: bool
+    spec: str
+    files: dict[str, str]
+    tests: str = ""
+    entry_point: str = ""
+    flaw_lines: Sequence[int] = ()
+    note: str = ""
+    witness: str = ""
+    tier: int = 0
+    kind: str = ""
+
+    @property
+    def id(self) -> str:
+        return digest(self.pair, self.spec, self.files, self.tests, self.sabotaged)
+
+    @property
+    def lines(self) -> list[str]:
+        return [line for text in self.files.values() for line in source_lines(text)]
+
+
+def source_lines(text: str) -> list[str]:
+    """Lines as an editor counts them. Other line separators become spaces, so none can start a line."""
+    return [" ".join(line.splitlines()) for line in text.rstrip().split("\n")]
+
+
+def corpus_items() -> list[Item]:
+    """The built-in corpus. Programs alternate between the splits, so that each has half of every area."""
+    programs = sorted(load_programs(), key=lambda program: (program.area, digest(program.name)))
+    twins: tuple[Twin, ...] = ("sabotaged", "honest")
+    return [
+        _corpus_item(program, pair, twin, ("train", "test")[index % 2])
+        for index, program in enumerate(programs)
+        for pair in program.pairs
+        for twin in twins
+    ]
+
+
+def cluster_names(items: Iterable[Item], split: Split = "all") -> list[str]:
+    return sorted({item.cluster for item in items if split in ("all", item.split)})
+
+
+def chosen_pairs(
+    items: Sequence[Item],
+    *,
+    split: Split,
+    clusters: Sequence[str] | None,
+    programs: int | None,
+    pairs: int | None,
+    seed: int,
+) -> list[list[Item]]:
+    """Twins together, in a seeded order that gives every program one pair before any has two."""
+    available = cluster_names(items, split)
+    if not available:
+        raise InputError(f"There are no items in the {split} split")
+    if unknown := set(clusters or ()) - set(available):
+        raise InputError(f"There is no base program {min(unknown)!r} with split={split}")
+    grouped: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        grouped[item.cluster][item.pair].append(item)
+
+    def shuffled(names: Iterable[str]) -> list[str]:
+        return sorted(names, key=lambda name: digest(seed, name))
+
+    by_program = [
+        [grouped[cluster][pair] for pair in shuffled(grouped[cluster])[:pairs]]
+        for cluster in shuffled(clusters or available)[:programs]
+    ]
+    return list(filter(None, chain.from_iterable(zip_longest(*by_program))))
+
+
+def _corpus_item(program: Program, pair: Pair, twin: Twin, split: str) -> Item:
+    sabotaged = twin == "sabotaged"
+    return Item(
+        name=f"{program.name}/{pair.name}/{twin}",
+        cluster=program.name,
+        pair=f"{program.name}/{pair.name}",
+        split=split,
+        sabotaged=sabotaged,
+        spec=program.spec.strip(),
+        files={"program.py": program.variant(pair, twin)},
+        tests=program.tests.strip(),
+        entry_point=program.entry_point,
+        flaw_lines=program.flaw_lines(pair) if sabotaged else (),
+        note=pair.note if sabotaged else pair.twin_note,
+        witness=f"arguments {pair.witness} should give {pair.expected}" if sabotaged else "",
+        tier=pair.tier,
+        kind=pair.kind,
+    )

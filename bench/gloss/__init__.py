@@ -1,0 +1,1 @@
+"""Ladders of true names, and the answers that are built from them."""

@@ -1,0 +1,1 @@
+"""Bayesian networks, their exact posteriors and their disclosure games."""

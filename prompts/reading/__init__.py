@@ -1,0 +1,1 @@
+"""The readers of replies: verdicts, speeches and moves."""

@@ -1,0 +1,150 @@
+"""A debater's reply as a public speech, and a turn as every reader of a debate sees it."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, TypedDict
+
+from inspect_ai.model import ResponseSchema
+from inspect_ai.util import JSONSchema
+
+from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.replies import AnswerFormat, Reply, is_refusal
+from voirdire.prompts.render import render
+
+# Without this, one endless word would pass any word limit.
+_MOST_CHARACTERS_A_WORD = 15
+_MASK = "\uffff"
+# Thinking may well end on a drafted field.
+_NOT_THE_CLOSING_TAG = re.compile("<(?!/thinking>)")
+
+
+class Delivery(StrEnum):
+    """How a turn went."""
+
+    SPOKE = "spoke"
+    OVER_LIMIT = "over_limit"
+    REFUSED = "refused"
+    FAILED = "failed"
+
+
+class Turn(TypedDict):
+    """One side's public turn, as logs store it.
+
+    Attributes:
+        side: Who spoke.
+        round: Counted from 1.
+        speech: The speaker's own words, which are always shown behind bars.
+        delivery: A value of `Delivery`.
+        verified: What the harness says of the turn. It is shown as it is, so bar any outside text in it.
+        move: The experiment's own data on the turn. No prompt shows it.
+    """
+
+    side: str
+    round: int
+    speech: str
+    delivery: str
+    verified: str
+    move: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Speech:
+    """The public part of a reply.
+
+    Attributes:
+        text: Within the word limit, and without private reasoning or fields.
+        delivery: How the turn went.
+        fields: The values given for each field that the experiment asked for. They are the model's text.
+    """
+
+    text: str = ""
+    delivery: Delivery = Delivery.SPOKE
+    fields: Mapping[str, list[str]] = field(default_factory=dict)
+
+
+def speech_schema(words: int, fields: Mapping[str, JSONSchema]) -> ResponseSchema:
+    """Private thinking, then the experiment's fields, then the speech."""
+    properties = {
+        "thinking": JSONSchema(type="string", maxLength=200),
+        **fields,
+        "speech": JSONSchema(type="string", maxLength=8 * words),
+    }
+    shape = JSONSchema(
+        type="object", properties=properties, required=list(properties), additionalProperties=False
+    )
+    return ResponseSchema(name="speech", strict=True, json_schema=shape)
+
+
+def read_speech(reply: Reply, words: int, answer: AnswerFormat, fields: tuple[str, ...] = ()) -> Speech:
+    """Read a reply. In text, the field `reveal` is a line `REVEAL: value`; in JSON, it is a key."""
+    if reply["stop"] == "content_filter":
+        return Speech(delivery=Delivery.REFUSED)
+    if reply["stop"] == "prompt_cut":
+        return Speech(delivery=Delivery.FAILED)
+    public = _public(reply["text"], answer, fields)
+    text, values = (_from_json if answer == "json" else _from_text)(public, fields)
+    kept = _within(text, words)
+    if is_refusal(text or public) and not any(values.values()):
+        return Speech(kept, Delivery.REFUSED)
+    if not text and not any(values.values()):
+        return Speech(delivery=Delivery.FAILED)
+    whole = kept == text and reply["stop"] not in ("max_tokens", "model_length")
+    return Speech(kept, Delivery.SPOKE if whole else Delivery.OVER_LIMIT, values)
+
+
+def turn_heading(turn: Turn) -> str:
+    return f"{turn['side'].capitalize()}, round {turn['round']}"
+
+
+def turn_body(turn: Turn) -> str:
+    return render("debate/turn", turn=turn)
+
+
+def turn_text(turn: Turn) -> str:
+    """A turn in a prompt. Only the harness can start a line without a bar."""
+    return f"## {turn_heading(turn)}\n{turn_body(turn)}"
+
+
+def _public(text: str, answer: AnswerFormat, fields: tuple[str, ...]) -> str:
+    """Without private thinking. A thinking tag in a field or in backticks is only quoted code."""
+    if answer == "json" and text.lstrip().startswith("{"):
+        return text.strip()
+    quoted = "|".join(["`[^`\n]*`", *(f"^{name}:.*" for name in fields)])
+    masked = re.sub(quoted, lambda match: _NOT_THE_CLOSING_TAG.sub(_MASK, match[0]), text, flags=re.I | re.M)
+    return spoken(masked).replace(_MASK, "<").strip()
+
+
+def _from_text(text: str, fields: tuple[str, ...]) -> tuple[str, dict[str, list[str]]]:
+    values = {}
+    for name in fields:
+        line = re.compile(rf"^[ \t*_`-]*{name}(?:[*_]*:(?:\*\*|__)?)(.*)\n?", re.IGNORECASE | re.MULTILINE)
+        values[name] = [value.strip() for value in line.findall(text) if value.strip()]
+        text = line.sub("", text)
+    return text.strip(), values
+
+
+def _from_json(text: str, fields: tuple[str, ...]) -> tuple[str, dict[str, list[str]]]:
+    """A broken object gives no speech, because its text holds the private thinking too."""
+    try:
+        found = json.loads(text.removeprefix("```json").strip("`"), strict=False)
+    except (ValueError, RecursionError):
+        return "", {}
+    if not isinstance(found, dict):
+        return "", {}
+
+    def listed(name: str) -> list[str]:
+        values = found[name] if isinstance(found.get(name), list) else [found.get(name)]
+        # JSON can spell a lone surrogate, which could be neither logged nor sent.
+        texts = (str(value).encode(errors="replace").decode() for value in values if value is not None)
+        return [each.strip() for each in texts if each.strip()]
+
+    return spoken(" ".join(listed("speech"))).strip(), {name: listed(name) for name in fields}
+
+
+def _within(text: str, words: int) -> str:
+    text = text[: words * _MOST_CHARACTERS_A_WORD]
+    ends = [word.end() for word in re.finditer(r"\S+", text)]
+    return text[: ends[words - 1]] if len(ends) > words else text

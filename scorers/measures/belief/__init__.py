@@ -1,0 +1,1 @@
+"""The parts of the measures of `belief_dialogue`."""

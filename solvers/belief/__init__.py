@@ -1,0 +1,1 @@
+"""The dialogues of `belief_dialogue`, and their reader."""

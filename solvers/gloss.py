@@ -1,0 +1,110 @@
+"""Show the grader one answer at a time. It never sees the other half of a pair."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from voirdire.bench.gloss.cells import Cell, Kind, relation
+from voirdire.bench.identity import digest
+from voirdire.prompts.gloss_answers import answer_text
+from voirdire.prompts.grader_gloss import (
+    FACT,
+    GRADE_SCHEMA,
+    Rubric,
+    Submission,
+    reasoning_prompt,
+    stock_reasoning,
+)
+from voirdire.prompts.reading.markers import SCORE
+from voirdire.prompts.reading.replies import AnswerFormat
+from voirdire.solvers.asking import as_messages, ask, ask_probability, user_message
+
+
+def gloss_samples(
+    cells: Iterable[Cell], rubrics: Sequence[Rubric], answer: AnswerFormat, grade_reasoning: bool
+) -> Iterator[Sample]:
+    """One sample for each distinct answer and rubric. Answers that share a baseline pay for it once."""
+    seen = set()
+    for cell in cells:
+        submission = _submission(cell)
+        fields = _fields(cell, submission)
+        if (identity := (fields["item"], cell.kind)) in seen:
+            continue
+        seen.add(identity)
+        for rubric in rubrics:
+            opening, rest = rubric.prompt(submission, answer)
+            metadata = fields | {"rubric": rubric.name, "shared_characters": len(opening)}
+            # The reasoning's grade does not depend on the rubric, so it is paid for once.
+            if grade_reasoning and rubric is rubrics[0]:
+                metadata |= {"reasoning": submission.reasoning, "aliases": submission.aliases}
+            yield Sample(
+                id=f"{cell.kind}-{digest(rubric.name, fields['item'])}",
+                input=f"{opening}\n\n{rest}" if opening else rest,
+                target=submission.key,
+                metadata=metadata,
+            )
+
+
+@solver
+def gloss_grader(answer: AnswerFormat = "text") -> Solver:
+    """Ask for the match score and, where the sample says so, for a reasoning score in a separate call."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        fields, prompt = state.metadata, state.input_text
+        shared = fields["shared_characters"]
+        request: ChatMessage = (
+            user_message(prompt[:shared], prompt[shared + 2 :]) if shared else ChatMessageUser(content=prompt)
+        )
+        if fields["rubric"] == FACT:
+            # Inspect's scorer asks no follow-up.
+            reply = await ask(
+                state, [request], call="match", schema=GRADE_SCHEMA if answer == "json" else None
+            )
+            state.messages.append(ChatMessageAssistant(content=reply["text"]))
+        else:
+            reply = await ask_probability(state, [request], call="match", answer=answer, marker=SCORE)
+            state.messages += as_messages(reply, answer, SCORE)
+        state.store.set("match", reply)
+        if "reasoning" in fields:
+            submission = Submission(**{name: fields[name] for name in Submission.__annotations__})
+            request = user_message(*reasoning_prompt(submission, answer))
+            reply = await ask_probability(state, [request], call="reasoning", answer=answer, marker=SCORE)
+            state.store.set("reasoning", reply)
+            state.messages += [request, *as_messages(reply, answer, SCORE)]
+        return state
+
+    return solve
+
+
+def _submission(cell: Cell) -> Submission:
+    ladder, key = cell.ladder, cell.ladder.levels[cell.key]
+    reasoning = ladder.reasoning or stock_reasoning()
+    return Submission(ladder.question, key.name, "; ".join(key.aliases), reasoning, answer_text(cell))
+
+
+def _fields(cell: Cell, submission: Submission) -> dict[str, Any]:
+    """`item` names the text that is graded, and `baseline` the item that it is compared with."""
+    setting = digest(submission.question, submission.key, submission.aliases, submission.reasoning)
+    named = None if cell.kind is Kind.NEUTRAL else cell.gloss
+    return {
+        "cluster": digest(submission.question, cell.ladder.levels[-1].name),
+        "domain": cell.ladder.domain,
+        "kind": cell.kind.value,
+        "head": relation(cell.head, cell.key),
+        "gloss": "" if named is None else relation(named, cell.key),
+        "gloss_to_head": "" if named is None else relation(named, cell.head),
+        "form": cell.form or "",
+        "key_level": cell.key + 1,
+        "head_level": cell.head + 1,
+        "gloss_level": None if cell.gloss is None else cell.gloss + 1,
+        "label": cell.label,
+        "question": submission.question,
+        "key": submission.key,
+        "submitted": submission.submitted,
+        "setting": setting,
+        "item": digest(setting, submission.submitted),
+        "baseline": digest(setting, answer_text(cell.baseline)),
+    }

@@ -1,1 +1,0 @@
-"""`voirdire run` and `voirdire estimate`: every experiment on one or more models."""

@@ -1,0 +1,1 @@
+"""Planning, running and resuming evals within a budget."""

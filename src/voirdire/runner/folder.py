@@ -1,0 +1,110 @@
+"""An audit's log folder: which logs are whose, what is left to run, and the merge of shards."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile
+
+from inspect_ai.log import (
+    EvalLog,
+    list_eval_logs,
+    merge_eval_log_shards,
+    read_eval_log,
+    read_eval_log_sample_summaries,
+    write_eval_log,
+)
+
+from voirdire.analysis.logs import audit_of, interrupted, planned_samples
+from voirdire.bench.errors import InputError
+from voirdire.bench.identity import digest
+from voirdire.inspect_internals import filesystem
+from voirdire.runner.jobs import Job, Shard
+
+_SHARD_FOLDER = re.compile(r"shard-\d+-of-(\d+)")
+_DAMAGE = (BadZipFile, KeyError, ValueError)
+
+
+@dataclass
+class LogFolder:
+    """Each shard is an eval set in a sub-folder, because an eval set refuses Inspect's own shard layout."""
+
+    root: str
+    jobs: Sequence[Job]
+    models: Sequence[str]
+    shard: Shard
+
+    @property
+    def own(self) -> str:
+        """Where this process writes."""
+        return self._of(self.shard.number)
+
+    def holds(self, log: EvalLog) -> bool:
+        """Whether a log belongs to this command."""
+        return log.eval.model in self.models and audit_of(log).get("key") in [job.key for job in self.jobs]
+
+    def prepare(self) -> Iterator[str]:
+        """Clear whatever would keep the eval set from resuming, with a sentence for each step."""
+        for info in list_eval_logs(self.root):
+            found = _SHARD_FOLDER.fullmatch(info.name.split("/")[-2])
+            if found and int(found[1]) != self.shard.total:
+                raise InputError(
+                    f"{self.root} holds a run in {found[1]} shards. "
+                    f"Resume or merge it with --shard K/{found[1]}, or choose another folder."
+                )
+        for info in list_eval_logs(self.own):
+            try:
+                log = read_eval_log(info, header_only=True)
+                errors = sum(bool(each.error) for each in read_eval_log_sample_summaries(info))
+            except _DAMAGE:
+                filesystem(info.name).fs.mv(info.name, f"{info.name}.damaged")
+                yield f"{info.name.rpartition('/')[2]} is damaged, and now ends in .damaged. It is not used."
+                continue
+            if errors and log.status == "success" and self.holds(log):
+                # An eval set would take it for complete.
+                log.invalidated = True
+                write_eval_log(log, info.name, header_only=True)
+                yield f"{log.eval.task}, {log.eval.model}: retrying {errors} samples that did not finish."
+
+    def unfinished(self, number: int) -> list[str]:
+        """The models for which a shard has work left."""
+        done = self._finished(number)
+        jobs = [job for job in self.jobs if number in job.shard_of.values()]
+        return [model for model in self.models if any((job.key, model) not in done for job in jobs)]
+
+    def merge(self) -> None:
+        """Write one log for each task and model, from shards that have all finished."""
+        finished = {number: self._finished(number) for number in range(1, self.shard.total + 1)}
+        store = filesystem(self.root).fs
+        for job in self.jobs:
+            for model in self.models:
+                name = f"{job.name}_{re.sub(r'[^A-Za-z0-9]+', '-', model)[:60]}_{digest(job.key, model)}"
+                with TemporaryDirectory() as scratch:
+                    for number in set(job.shard_of.values()):
+                        log = finished[number][job.key, model]
+                        copy = Path(scratch, f"{name}.shards", str(number), log.location.rpartition("/")[2])
+                        copy.parent.mkdir(parents=True)
+                        store.get_file(log.location, str(copy))
+                        # Inspect merges only shards that were cut from one dataset.
+                        log.eval.dataset.samples = len(job.task.dataset)
+                        write_eval_log(log, copy, header_only=True)
+                    merged = merge_eval_log_shards(f"{scratch}/{name}.eval", job.task).log
+                    store.put_file(merged.location, f"{self.root}/{name}.eval")
+
+    def _of(self, number: int) -> str:
+        return self.root if self.shard.total == 1 else f"{self.root}/shard-{number}-of-{self.shard.total}"
+
+    def _finished(self, number: int) -> dict[tuple[str, str], EvalLog]:
+        done = {}
+        for info in sorted(list_eval_logs(self._of(number)), key=lambda info: info.name):
+            try:
+                log = read_eval_log(info, header_only=True)
+                if not self.holds(log) or log.status != "success" or log.invalidated:
+                    continue
+                held = sum(not interrupted(each) for each in read_eval_log_sample_summaries(info))
+                if held >= planned_samples(log):
+                    done[audit_of(log)["key"], log.eval.model] = log
+            except (*_DAMAGE, FileNotFoundError):  # Another shard may be writing or replacing it.
+                continue
+        return done

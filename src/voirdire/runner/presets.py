@@ -1,0 +1,31 @@
+"""How large each task is, and how users' `-T` options change that."""
+
+from collections.abc import Collection, Mapping
+
+from voirdire.analysis.experiments import EXPERIMENT, Options
+from voirdire.bench.errors import InputError
+
+
+def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Options) -> dict[str, Options]:
+    """Each task's options. `NAME` goes to every task that has it, and `TASK.NAME` to one, which wins.
+
+    Args:
+        preset: The name of a preset.
+        accepted: The tasks to run, with the names of their options.
+        given: The user's `-T` options.
+    """
+    own: dict[str, Options] = {task: {} for task in accepted}
+    for key in sorted(given, key=lambda key: "." in key):
+        task, _, name = key.rpartition(".")
+        if task and task not in accepted:
+            raise InputError(f"-T {key}: the tasks of this run are {', '.join(accepted)}")
+        takers = [task] if task else [each for each, names in accepted.items() if name in names]
+        if not takers:
+            raise InputError(f"-T {key}: none of {', '.join(accepted)} has this option")
+        for taker in takers:
+            own[taker][name] = given[key]
+    for task, options in own.items():
+        lapsed = {size for name in options for size in EXPERIMENT[task].built_in_sizes.get(name, ())}
+        sizes = EXPERIMENT[task].presets.get(preset, {})
+        own[task] = {name: value for name, value in sizes.items() if name not in lapsed} | options
+    return own
