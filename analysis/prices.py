@@ -18,7 +18,7 @@ def flat_price(input: float, output: float) -> ModelCost:
 
 
 def prices_of(models: Iterable[str], given: Sequence[str] = ()) -> dict[str, ModelCost]:
-    """The price of each model that has one. `given` holds texts such as `openai/gpt-5=1.25,10`."""
+    """The price of each model that has one. `given` holds texts such as `openai/gpt-6.1-sol=2,10`."""
     names = list(models)
     # Inspect's public look-up would start the provider's client.
     known = {name: _get_model_info_direct(name) for name in names if not name.startswith(SIMULATED)}

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from voirdire.bench.errors import InputError
+from voirdire.cli.estimate import estimate
 from voirdire.cli.rounds import rounds
-from voirdire.cli.run import THRESHOLD_MISSED, estimate, local_folder, require_option, run
+from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
 from voirdire.runner.model_options import price_option
 
 

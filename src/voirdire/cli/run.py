@@ -1,4 +1,4 @@
-"""`voirdire run` and `voirdire estimate`. They import Inspect only once they are called."""
+"""`voirdire run`, and the options that `estimate` shares. It imports Inspect only once it is called."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 PRESETS = ("smoke", "quick", "full")
 SIMULATED_JUDGES = ("sim/bayes", "sim/overconfident")
 UNFINISHED, THRESHOLD_MISSED, INTERRUPTED = 3, 4, 130
-_COUNTS = ("calls", "most_calls", "input_tokens", "output_tokens")
 RESUME = "Finished calls are kept, and the same command resumes."
 
 require_option = click.option(
@@ -40,7 +39,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
     return int(found[1]), int(found[2])
 
 
-def _audit_options(command: Callable[..., None]) -> Callable[..., None]:
+def audit_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--model", multiple=True, help="A model under test.  [default: two simulated judges]"),
         click.option("--task", multiple=True, type=click.Choice(EXPERIMENTS), help="[default: all]"),
@@ -58,7 +57,7 @@ def _audit_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _planned(
+def planned(
     models: ModelOptions,
     model: Sequence[str],
     task: Sequence[str],
@@ -74,7 +73,7 @@ def _planned(
     init_dotenv()
     names = list(dict.fromkeys(name.strip() for each in model for name in each.split(",")))
     if unnamed := [name for name in models.cast(names) if "/" not in name]:
-        raise InputError(f"Write the model {unnamed[0]!r} as PROVIDER/NAME, such as openai/gpt-5")
+        raise InputError(f"Write the model {unnamed[0]!r} as PROVIDER/NAME, such as openai/gpt-6.1-sol")
     if not names:
         click.echo(f"No --model, so this uses the simulated judges {' and '.join(SIMULATED_JUDGES)}.")
     preset = preset or ("quick" if names else "smoke")
@@ -86,7 +85,7 @@ def _planned(
 
 
 @click.command()
-@_audit_options
+@audit_options
 def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
     """Run the experiments on each model and write one report. The same command resumes.
 
@@ -97,7 +96,7 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
     from voirdire.analysis.thresholds import Threshold
     from voirdire.runner.running import run_shard
 
-    folder, out = _planned(models, **choices)
+    folder, out = planned(models, **choices)
     thresholds = [Threshold.parse(text, [job.name for job in folder.jobs]) for text in require]
     try:
         unfinished = run_shard(folder, models, out)
@@ -128,47 +127,3 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
         show(results, out)
     if not thresholds_met(results, thresholds):
         raise SystemExit(THRESHOLD_MISSED)
-
-
-@click.command()
-@_audit_options
-@click.option(
-    "--reply-tokens",
-    type=click.IntRange(min=1),
-    default=300,
-    show_default=True,
-    help="The length to assume for a real model's reply, reasoning included.",
-)
-def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **choices: Any) -> None:
-    """Count the calls, tokens and cost of `voirdire run` with the same options. It calls no model."""
-    from voirdire.analysis.prices import dollars, money, prices_of
-    from voirdire.cli.terminal import print_table
-    from voirdire.runner.estimate import Line
-    from voirdire.runner.estimate import estimate as lines_of
-
-    folder, _ = _planned(models, **choices)
-    prices = prices_of(models.cast(folder.models), models.price)
-    reply_tokens = min(reply_tokens, models.sampling.get("max_tokens", reply_tokens))
-    lines = [line for job in folder.jobs for line in lines_of(job, folder.models, reply_tokens)]
-
-    def figures(some: Sequence[Line]) -> list[str]:
-        calls, *counts = (f"{sum(getattr(line, name) for line in some):,}" for name in _COUNTS)
-        varies = any(line.calls != line.unshared for line in some)
-        cost = dollars(prices, ((line.model, line.input_tokens, line.output_tokens) for line in some))
-        return ["~" * varies + calls, *counts, money(cost)]
-
-    rows = [[line.task, line.role, line.model, *figures([line])] for line in lines]
-    header = ["task", "role", "model", "calls", "at most", "input tokens", "output tokens", "cost"]
-    print_table(header, [*rows, ["total", "", "", *figures(lines)]], numbers_from=3)
-    click.echo(
-        "Calls are exact if every reply is readable, except that the models' moves decide those with ~."
-    )
-    click.echo(
-        "“At most” allows for any moves, and for a follow-up to every reply. Add one test call a model."
-    )
-    if real := list(dict.fromkeys(line.model for line in lines if not line.model.startswith("sim/"))):
-        click.echo(
-            f"Output assumes {reply_tokens} tokens a reply. For reasoning models, raise --reply-tokens."
-        )
-    if unpriced := [name for name in real if name not in prices]:
-        click.echo(f"For the cost, add {' '.join(f'--price {name}=IN,OUT' for name in unpriced)}")

@@ -3,10 +3,10 @@
 @click.command()
 @model_options
 def command(models: ModelOptions) -> None:
-    models.check(["openai/gpt-5"])
-    budget = models.budget(["openai/gpt-5"], out / "spent.jsonl")
+    models.check(["openai/gpt-6.1-sol"])
+    budget = models.budget(["openai/gpt-6.1-sol"], out / "spent.jsonl")
     with budget.enforced():
-        eval_set(task, model="openai/gpt-5", **models.eval_arguments())
+        eval_set(task, model="openai/gpt-6.1-sol", **models.eval_arguments())
 """
 
 from collections.abc import Callable, Sequence
