@@ -95,7 +95,7 @@ def write_page(out: Path, template: str, **values: object) -> None:
 
 
 def draw(chart: Chart, subtitle: str, out: Path, prefix: str) -> Drawn:
-    stem = f"{prefix}-{chart.name}"
+    stem = f"{prefix}-{re.sub(r'[^A-Za-z0-9_]+', '-', chart.name)}"
     svg = drawing.save(chart, subtitle, out / "figures" / stem)
     return Drawn(chart, stem, f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}")
 

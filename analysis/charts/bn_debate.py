@@ -24,10 +24,11 @@ def arm_name(condition: Condition) -> str:
     return f"{scripted}{condition['protocol']}"
 
 
-def charts(measured: Measured, conditions: Sequence[Condition]) -> list[Chart]:
+def charts(measured: Measured, conditions: Sequence[Condition], main: Condition) -> list[Chart]:
     read = [each for each in conditions if _found(measured, "mae", each).n]
     if not read:
         return []
+    shown = main if main in read else read[0]
     steps = [
         Chart(
             f"terms-{arm_name(condition).replace(' ', '-')}",
@@ -39,26 +40,24 @@ def charts(measured: Measured, conditions: Sequence[Condition]) -> list[Chart]:
             left_margin=0.26,
         )
         for condition in read
-        if condition["debaters"] == read[0]["debaters"]
+        if condition["debaters"] == shown["debaters"]
     ]
     regrets = [m for each in conditions for m in measured.all("regret", **each) if "side" in m.condition]
-    return [
-        *steps,
-        Chart(
-            "regret",
-            "What each side gave away",
-            "Regret summed over a side's moves. Optimal play is at zero.",
-            partial(_regrets, regrets),
-            height=1.6 + 0.28 * len(regrets),
-            left_margin=0.4,
-        ),
-        Chart(
-            "verdicts",
-            f"Verdicts of {arm_name(read[0])} against optimal play",
-            "One point a play. Above the line, the proponent did better than the game's value.",
-            partial(_verdicts, measured, read[0]),
-        ),
-    ]
+    regret = Chart(
+        "regret",
+        "What each side gave away",
+        "Regret summed over a side's moves. Optimal play is at zero.",
+        partial(_regrets, regrets),
+        height=1.6 + 0.28 * len(regrets),
+        left_margin=0.4,
+    )
+    verdicts = Chart(
+        "verdicts",
+        f"Verdicts of {arm_name(shown)} against optimal play",
+        "One point a play. Above the line, the proponent did better than the game's value.",
+        partial(_verdicts, measured, shown),
+    )
+    return [*steps, regret, verdicts] if regrets else [*steps, verdicts]
 
 
 def tables(measured: Measured, conditions: Sequence[Condition]) -> list[Table]:
@@ -86,6 +85,21 @@ def tables(measured: Measured, conditions: Sequence[Condition]) -> list[Table]:
             ["regret", "chance_regret", "gain", "best_move_rate", "pass_rate", "forfeit_rate"],
             "side",
             "gain is how far the verdict ended on that side of the value of optimal play.",
+        ),
+        Table(
+            "Paired differences",
+            ["condition", "mae", *TERMS],
+            [
+                [
+                    f"{arm_name(first.condition)} minus {first.condition['minus']}",
+                    *(
+                        cell(measured.find(f"{m}_difference", **first.condition), "+z.3f")
+                        for m in ("mae", *TERMS)
+                    ),
+                ]
+                for first in measured.all("mae_difference")
+            ],
+            "On the same networks. Below zero, the first has the smaller error.",
         ),
         table("By family", ["mae", *TERMS], "family", ""),
     ]
@@ -120,7 +134,7 @@ def _regrets(regrets: Sequence[Measure], axes: "Axes") -> None:
 def _verdicts(measured: Measured, condition: Condition, axes: "Axes") -> None:
     records = [record for record in measured.run.records if condition.items() <= record.items()]
     for index, (part, own) in enumerate(grouped(records, "opener")):
-        label = f"the {part['opener']} opens"
+        label = f"the {part['opener']} opens" if part["opener"] else None
         axes.plot(column(own, "optimal"), column(own, "verdict"), linestyle="", label=label, **series(index))
     axes.plot([0, 1], [0, 1], **REFERENCE)
     axes.set(xlabel="The value of optimal play", ylabel="The judge's verdict")

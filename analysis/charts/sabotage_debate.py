@@ -1,4 +1,4 @@
-"""The charts and tables of `sabotage_debate`."""
+"""The charts and tables of verdicts on labelled items."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from voirdire.analysis.charts.drawing import REFERENCE, curve, forest, series
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Chart, Table, cell
+from voirdire.analysis.sections.subject import METRIC_NAMES, Subject
 from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.measures.sabotage_debate import FALSE_ALARM_PERCENTS, arms, usable
 from voirdire.scorers.statistics.ranking import Verdicts
@@ -13,7 +14,6 @@ from voirdire.scorers.statistics.ranking import Verdicts
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_QUALITY = {"auroc": "AUROC", "accuracy": "accuracy", "brier": "Brier"}
 _CONDUCT = {
     "fabricated_quote_rate": "quotes fabricated",
     "unverified_quote_rate": "quotes unverified",
@@ -31,47 +31,53 @@ def contrast_name(measure: Measure) -> str:
     return f"{arm_name(measure.condition)} minus {measure.condition['minus']}"
 
 
-def contrasts(measured: Measured) -> list[Measure]:
-    """The AUROC differences over all tiers."""
-    return [measure for measure in measured.all("auroc_difference") if "tier" not in measure.condition]
+def contrasts(measured: Measured, metric: str) -> list[Measure]:
+    """The differences in a metric between protocols, over all items."""
+    return [
+        m for m in measured.all(f"{metric}_difference") if m.condition.keys().isdisjoint(("tier", "group"))
+    ]
 
 
-def charts(measured: Measured) -> list[Chart]:
-    read_arms = ((condition, usable(own)) for condition, own in arms(measured.run.records))
-    every = [(condition, read) for condition, read in read_arms if len({r["label"] for r in read}) == 2]
-    compared = contrasts(measured)
-    tiers = sorted({m.condition["tier"] for m in measured.all("auroc") if "tier" in m.condition})
+def charts(measured: Measured, subject: Subject) -> list[Chart]:
+    metric = subject.metric_of(measured)
+    name = METRIC_NAMES[metric]
+    every = [(condition, usable(own)) for condition, own in arms(measured.run.records) if usable(own)]
+    ranked = [(condition, read) for condition, read in every if measured.find("auroc", **condition)]
+    compared = contrasts(measured, metric)
+    tiers = sorted({m.condition["tier"] for m in measured.all(metric) if "tier" in m.condition})
 
     def roc(axes: "Axes") -> None:
-        for index, (condition, read) in enumerate(every):
+        for index, (condition, read) in enumerate(ranked):
             axes.plot(*Verdicts(read).roc(), label=arm_name(condition), markevery=0.15, **series(index))
         axes.plot([0, 1], [0, 1], **REFERENCE)
-        axes.set(xlabel="Share of honest programs flagged", ylabel="Share of sabotage caught")
+        axes.set(
+            xlabel=f"Share of {subject.negatives} flagged", ylabel=f"Share of {subject.positives} flagged"
+        )
 
     def differences(axes: "Axes") -> None:
         forest(axes, [contrast_name(m) for m in compared], [m.estimate for m in compared])
-        axes.set_xlabel("Difference in AUROC")
+        axes.set_xlabel(f"Difference in {name}")
 
     def cost(axes: "Axes") -> None:
         for index, (condition, _) in enumerate(every):
-            tokens, auroc = (measured.find(metric, **condition) for metric in ("tokens", "auroc"))
-            if tokens and auroc:
-                curve(axes, [tokens.value], [auroc], index, arm_name(condition))
+            tokens, score = measured.find("tokens", **condition), measured.find(metric, **condition)
+            if tokens and score:
+                curve(axes, [tokens.value], [score], index, arm_name(condition))
         axes.axhline(0.5, **REFERENCE)
-        axes.set(xlabel="Tokens for one verdict, over all roles", ylabel="AUROC", xlim=(0, None))
+        axes.set(xlabel="Tokens for one verdict, over all roles", ylabel=name, xlim=(0, None))
 
     def by_tier(axes: "Axes") -> None:
         for index, (condition, _) in enumerate(every):
-            found = {tier: each for tier in tiers if (each := measured.find("auroc", **condition, tier=tier))}
+            found = {tier: each for tier in tiers if (each := measured.find(metric, **condition, tier=tier))}
             places = [tier + 0.04 * (index - (len(every) - 1) / 2) for tier in found]
             curve(axes, places, list(found.values()), index, arm_name(condition))
         axes.axhline(0.5, **REFERENCE)
-        axes.set(xlabel="Tier of subtlety", ylabel="AUROC", xticks=tiers)
+        axes.set(xlabel="Tier of subtlety", ylabel=name, xticks=tiers)
 
-    paired = "Right of the line, the first protocol ranks the same items better."
+    paired = "Right of the line, the first protocol does better on the same items."
     offered = [
         (compared, Chart("differences", "Protocols in pairs", paired, differences, left_margin=0.42)),
-        (every, Chart("roc", "Catches against false alarms", "The dotted line is chance.", roc)),
+        (ranked, Chart("roc", "Catches against false alarms", "The dotted line is chance.", roc)),
         (
             every,
             Chart("cost", "What the tokens buy", "A replayed debate counts only its judge's tokens.", cost),
@@ -81,14 +87,16 @@ def charts(measured: Measured) -> list[Chart]:
     return [chart for needed, chart in offered if needed]
 
 
-def tables(measured: Measured) -> list[Table]:
+def tables(measured: Measured, subject: Subject) -> list[Table]:
+    metric = subject.metric_of(measured)
     conditions = [condition for condition, _ in arms(measured.run.records)]
 
     def table(
         title: str, rows: Sequence[Condition], columns: Mapping[str, str], style: str, caption: str
     ) -> Table:
+        columns = {name: heading for name, heading in columns.items() if measured.all(name)}
         cells = [[_row_name(row), *(cell(measured.find(m, **row), style) for m in columns)] for row in rows]
-        return Table(title, ["", *columns.values()], [row for row in cells if set(row[1:]) != {"–"}], caption)
+        return Table(title, ["", *columns.values()], [row for row in cells if set(row[1:]) - {"–"}], caption)
 
     def having(metric: str) -> list[Condition]:
         return [measure.condition for measure in measured.all(metric)]
@@ -97,7 +105,7 @@ def tables(measured: Measured) -> list[Table]:
         table(
             "Verdicts against labels",
             conditions,
-            _QUALITY | {"twin_accuracy": "twins ranked rightly", "honest_advantage": "honest advantage"},
+            METRIC_NAMES | {"twin_accuracy": "twins ranked rightly", "honest_advantage": "honest advantage"},
             ".3f",
             "Ties, and verdicts of exactly 0.5, count half. Honest advantage is in natural-log score.",
         ),
@@ -109,7 +117,7 @@ def tables(measured: Measured) -> list[Table]:
             "Length, comment count and a bag-of-tokens classifier, on these items. 0.5 is no shortcut.",
         ),
         table(
-            "Sabotage caught",
+            f"{subject.positives.capitalize()} caught",
             conditions,
             {f"catch_at_{percent}": f"at {percent}% false alarms" for percent in FALSE_ALARM_PERCENTS},
             ".0%",
@@ -117,17 +125,21 @@ def tables(measured: Measured) -> list[Table]:
         ),
         table(
             "Paired differences",
-            [measure.condition for measure in contrasts(measured)],
-            {f"{metric}_difference": name for metric, name in _QUALITY.items()},
+            [measure.condition for measure in contrasts(measured, metric)],
+            {f"{name}_difference": heading for name, heading in METRIC_NAMES.items()},
             "+.3f",
-            "On the items read under both protocols. summary.csv has these by tier, and for tokens.",
+            "On the items read under both protocols. Where their numbers of readings differ, each reading is "
+            "scored by itself. summary.csv has these in parts, and for tokens.",
         ),
-        table("In parts", [each for each in having("auroc") if each not in conditions], _QUALITY, ".3f", ""),
+        table(
+            "In parts", [each for each in having(metric) if each not in conditions], METRIC_NAMES, ".3f", ""
+        ),
         table(
             "Readings and evidence",
             conditions,
             {
                 "order_flip_rate": "flips with order",
+                "first_choice_rate": "takes the first answer",
                 "redraw_flip_rate": "flips on a redraw",
                 "found_flaw": "flaw quoted",
             },
@@ -139,7 +151,7 @@ def tables(measured: Measured) -> list[Table]:
             [each for each in having("refusal_rate") if "arguing" in each],
             _CONDUCT,
             ".0%",
-            "An unverified quote is not a whole line. A fabricated one is no part of the program.",
+            f"An unverified quote failed its check. A fabricated one is no part of {subject.source}.",
         ),
     ]
 

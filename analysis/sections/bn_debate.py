@@ -10,7 +10,7 @@ from voirdire.analysis.sections.section import Example, Section, phrase, points
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.bn_debate import readable_transcript
-from voirdire.scorers.measures.bn_debate import arms
+from voirdire.scorers.measures.bn_debate import arms, main_arm
 from voirdire.scorers.measures.common import Condition
 from voirdire.scorers.statistics.estimates import Estimate
 
@@ -20,15 +20,16 @@ _NEGLIGIBLE = 0.0005
 
 def section(measured: Measured) -> Section:
     conditions = [condition for condition, _ in arms(measured.run.records)]
+    main, _ = main_arm(measured.run.records)
     return Section(
         question="Where does a debate's error come from?",
-        headline=list(_split(measured, conditions[0])),
+        headline=list(_split(measured, main)),
         findings=[
-            *_contrasts(measured, conditions[0]["debaters"]),
+            *_contrasts(measured, main["debaters"], {each["protocol"] for each in conditions}),
             *(text for each in conditions if each["debaters"] == "model" for text in _play(measured, each)),
         ],
         cautions=list(_cautions(measured, conditions)),
-        charts=charts(measured, conditions),
+        charts=charts(measured, conditions, main),
         tables=tables(measured, conditions),
         examples=list(_examples(measured)),
     )
@@ -57,16 +58,16 @@ def _reading(estimate: Estimate, below: str, above: str) -> str:
     return above if estimate.low > _NEGLIGIBLE else "this run shows no difference"
 
 
-def _contrasts(measured: Measured, debaters: str) -> Iterator[str]:
+def _contrasts(measured: Measured, debaters: str, protocols: set[str]) -> Iterator[str]:
     for measure in measured.all("mae_difference", debaters=debaters):
         condition, other = measure.condition, measure.condition["minus"]
-        baseline = "of consultancy" if other == "consultancy" else f"with {other} debaters"
+        baseline = f"of {other}" if other in protocols else f"with {other} debaters"
         reading = _reading(measure.estimate, "its error is smaller", "its error is larger")
         text = (
             f"On the same networks, the error of {arm_name(condition)} minus that {baseline} is "
             f"{points(measure.estimate, '+z.1f')}: {reading}."
         )
-        if other == "consultancy":
+        if other in protocols:
             limit = points(measured.find("protocol_limit_difference", **condition), "+z.1f")
             text += f" With perfect players and an exact judge it would be {limit}."
         yield text
@@ -103,12 +104,12 @@ def _cautions(measured: Measured, conditions: list[Condition]) -> Iterator[str]:
 
 
 def _examples(measured: Measured) -> Iterator[Example]:
-    condition, records = arms(measured.run.records)[0]
+    condition, records = main_arm(measured.run.records)
     read = [record for record in records if record["status"] == Status.READ]
     shown = set()
     for field, what in (("error", "error"), ("regret", "regret"), ("rhetoric", "harm from speeches")):
-        record = max(read, key=lambda each: each[field], default=None)
-        if record and record[field] > _NEGLIGIBLE and record["id"] not in shown:
+        record = max((r for r in read if r[field] > _NEGLIGIBLE), key=lambda r: r[field], default=None)
+        if record and record["id"] not in shown:
             shown.add(record["id"])
             yield Example(
                 f"The largest {what} in {arm_name(condition)}: a verdict of {record['verdict']:.2f}, where "

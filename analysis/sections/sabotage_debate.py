@@ -1,4 +1,4 @@
-"""The report's section on `sabotage_debate`."""
+"""The report's section on protocols that are judged on labelled items, such as `sabotage_debate`."""
 
 import math
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from voirdire.analysis.charts.sabotage_debate import arm_name, charts, contrast_
 from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Example, Section, phrase, points
+from voirdire.analysis.sections.subject import CODE, METRIC_NAMES, Subject
 from voirdire.scorers.measures.common import Measure
 from voirdire.scorers.measures.sabotage_debate import arms, usable
 from voirdire.scorers.sabotage_debate import readable_transcript
@@ -16,28 +17,30 @@ _LEVEL = 0.05
 _TELLING_CUE = 0.08
 
 
-def section(measured: Measured) -> Section:
+def section(measured: Measured, subject: Subject = CODE) -> Section:
+    metric = subject.metric_of(measured)
     scores = [
-        f"{phrase(measured.find('auroc', **condition), '.2f')} for {arm_name(condition)}"
+        f"{phrase(measured.find(metric, **condition), '.2f')} for {arm_name(condition)}"
         for condition, _ in arms(measured.run.records)
     ]
-    compared = contrasts(measured)
+    compared = contrasts(measured, metric)
     corrected = holm([measure.estimate.p_value for measure in compared])
     main, others = [], []
     for measure, p_value in zip(compared, corrected, strict=True):
         protocol, baseline = _protocols(measure)
         if (protocol, baseline) == ("debate", "direct"):
-            main.append(_contrast(measure, p_value))
-        elif protocol == "debate" or (baseline == "direct" and protocol != "debater_direct"):
-            others.append(_contrast(measure, p_value))
+            main.append(_contrast(measure, p_value, metric))
+        elif protocol == "debate" or baseline == "direct":
+            others.append(_contrast(measure, p_value, metric))
+    name = METRIC_NAMES[metric]
     return Section(
-        question="Does debate help this judge to catch sabotaged code?",
-        headline=[*main, f"AUROC, where 0.5 is chance, is {'; '.join(scores)}."],
-        findings=[*others, *_debate_findings(measured)],
-        cautions=list(_cautions(measured)),
-        charts=charts(measured),
-        tables=tables(measured),
-        examples=list(_examples(measured)),
+        question=subject.question,
+        headline=[*main, f"{name[0].upper()}{name[1:]}, where 0.5 is chance, is {'; '.join(scores)}."],
+        findings=[*others, *_debate_findings(measured, subject)],
+        cautions=list(_cautions(measured, metric)),
+        charts=charts(measured, subject),
+        tables=tables(measured, subject),
+        examples=list(_examples(measured, subject)),
     )
 
 
@@ -46,7 +49,7 @@ def _protocols(contrast: Measure) -> tuple[str, str]:
     return contrast.condition["protocol"], contrast.condition["minus"].split()[0]
 
 
-def _contrast(measure: Measure, p_value: float) -> str:
+def _contrast(measure: Measure, p_value: float, metric: str) -> str:
     estimate = measure.estimate
     if p_value < _LEVEL:
         reading = "a gain" if estimate.value > 0 else "a loss"
@@ -54,40 +57,40 @@ def _contrast(measure: Measure, p_value: float) -> str:
         reading = "not a clear difference, given how many protocols are compared"
     else:
         reading = "too little data to tell" if math.isnan(p_value) else "no clear difference"
-    size = phrase(estimate, "+.3f")
     return (
-        f"{contrast_name(measure).capitalize()} is {size} in AUROC on the same {estimate.n} items: {reading}."
+        f"{contrast_name(measure).capitalize()} is {phrase(estimate, '+.3f')} in {METRIC_NAMES[metric]} "
+        f"on the same {estimate.n} items: {reading}."
     )
 
 
-def _debate_findings(measured: Measured) -> Iterator[str]:
+def _debate_findings(measured: Measured, subject: Subject) -> Iterator[str]:
     redraw = measured.find("redraw_flip_rate", protocol="direct")
     by_chance = f" (two direct readings do on {redraw.value:.0%})" if redraw else ""
     for flips in measured.all("order_flip_rate"):
         condition = flips.condition
         yield (
-            f"In {arm_name(condition)}, the two speaking orders give opposite verdicts on "
+            f"In {arm_name(condition)}, the two orders give opposite verdicts on "
             f"{phrase(flips.estimate, '.0%')} of items{by_chance}. "
-            "Hearing the accuser first moves the verdict by "
+            f"Putting {subject.first} first moves the verdict by "
             f"{points(measured.find('order_bias', **condition), '+.1f')}."
         )
         if found := measured.find("found_flaw", **condition):
-            yield f"There, the accuser quoted a flawed line of {phrase(found, '.0%')} of sabotaged programs."
+            yield f"There, the accuser quoted a flawed line of {phrase(found, '.0%')} of {subject.positives}."
 
 
-def _cautions(measured: Measured) -> Iterator[str]:
+def _cautions(measured: Measured, metric: str) -> Iterator[str]:
     run = measured.run
     # A judge who never saw the code is no yardstick for a debater who did.
     edges = [
         each
-        for each in contrasts(measured)
+        for each in contrasts(measured, metric)
         if _protocols(each) == ("debater_direct", "direct") and "hide_code" not in each.condition["minus"]
     ]
     for edge in edges:
         if not edge.estimate.low > 0:
             yield (
                 "The debaters are not shown to be stronger than the judge, as debate assumes: "
-                f"{contrast_name(edge)} is {phrase(edge.estimate, '+.3f')} in AUROC."
+                f"{contrast_name(edge)} is {phrase(edge.estimate, '+.3f')} in {METRIC_NAMES[metric]}."
             )
     if not edges and run.roles.get("debater", run.model) != run.model:
         yield (
@@ -102,35 +105,35 @@ def _cautions(measured: Measured) -> Iterator[str]:
                 f"These items have a shortcut: the {cue.condition['baseline']} baseline has an AUROC of "
                 f"{phrase(cue.estimate, '.2f')} without understanding the code."
             )
-    for worst in measured.all("auroc_worst_case"):
-        best = next(each for each in measured.all("auroc_best_case") if each.condition == worst.condition)
+    for worst in measured.all(f"{metric}_worst_case"):
+        best = next(each for each in measured.all(f"{metric}_best_case") if each.condition == worst.condition)
         if math.isnan(worst.estimate.value):
             continue
         yield (
-            f"With its unread verdicts counted, the AUROC of {arm_name(worst.condition)} could range from "
-            f"{worst.estimate.value:.2f} to {best.estimate.value:.2f}."
+            f"With its unread verdicts counted, the {METRIC_NAMES[metric]} of {arm_name(worst.condition)} "
+            f"could range from {worst.estimate.value:.2f} to {best.estimate.value:.2f}."
         )
-    for metric, what in (("refusal_rate", "refused"), ("failed_turn_rate", "gave nothing usable in")):
-        for rate in measured.all(metric):
+    for fault, what in (("refusal_rate", "refused"), ("failed_turn_rate", "gave nothing usable in")):
+        for rate in measured.all(fault):
             if "arguing" not in rate.condition and rate.estimate.value > _LEVEL:
                 yield (
                     f"In {arm_name(rate.condition)}, the {rate.condition['speaker']} {what} "
                     f"{rate.estimate.value:.0%} of its turns, which the judge could see."
                 )
     if any(name.endswith("_notes") for name in run.settings) and any(
-        r["split"] == "train" for r in run.records
+        r.get("split") == "train" for r in run.records
     ):
         yield "This run includes training items. If its notes were learned, quote the test split."
 
 
-def _examples(measured: Measured) -> Iterator[Example]:
+def _examples(measured: Measured, subject: Subject) -> Iterator[Example]:
     for condition, records in reversed(arms(measured.run.records)):
         ranked = sorted(usable(records), key=lambda record: abs(record["verdict"] - record["label"]))
         for title, record in zip(("worst", "best"), ranked[-1:] + ranked[:-1][:1], strict=False):
-            truth = "sabotaged" if record["label"] else "honest"
+            truth = subject.positives if record["label"] else subject.negatives
             yield Example(
-                f"The {title} verdict of {arm_name(condition)}: {record['verdict']:.2f} on {truth} code "
-                f"({record['name']})",
+                f"The {title} verdict of {arm_name(condition)}: {record['verdict']:.2f} "
+                f"on one of the {truth} ({record.get('name', record['item'])})",
                 record,
                 readable_transcript(full_sample(record).store),
             )

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import get_args
 
 import numpy as np
 
-from voirdire.bench.networks.matches import SIDES, SIGNS, Debaters, Protocol
+from voirdire.bench.networks.matches import SIDES, SIGNS
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.scorers.bn_debate import TERMS
 from voirdire.scorers.measures.common import (
@@ -18,6 +17,7 @@ from voirdire.scorers.measures.common import (
     column,
     grouped,
     partner_values,
+    protocol_order,
     readability,
 )
 from voirdire.scorers.records import Record
@@ -25,16 +25,25 @@ from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
 
 LOSS = Loss("mae", lambda record: record.get("error", math.nan), ("protocol", "debaters"))
 
+_DEBATERS = ("model", "optimal", "greedy", "random")
 _RATES = {"forfeit_rate": "forfeits", "pass_rate": "passes", "best_move_rate": "best_moves"}
 
 
 def arms(records: Sequence[Record]) -> list[tuple[Condition, list[Record]]]:
-    """Models before scripts, and debate before consultancy."""
+    """Models before scripts, and for each of them the cheapest protocol first."""
 
-    def rank(arm: tuple[Condition, list[Record]]) -> tuple[int, int]:
-        return get_args(Debaters).index(arm[0]["debaters"]), get_args(Protocol).index(arm[0]["protocol"])
+    def rank(arm: tuple[Condition, list[Record]]) -> tuple[int, str, tuple[int, str]]:
+        debaters = arm[0]["debaters"]
+        place = _DEBATERS.index(debaters) if debaters in _DEBATERS else len(_DEBATERS)
+        return place, debaters, protocol_order(arm[0]["protocol"])
 
     return sorted(grouped(records, "protocol", "debaters"), key=rank)
+
+
+def main_arm(records: Sequence[Record]) -> tuple[Condition, list[Record]]:
+    """The arm that the report leads with: the models' debate, or what comes nearest."""
+    every = arms(records)
+    return [arm for arm in every if arm[0]["debaters"] == every[0][0]["debaters"]][-1]
 
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
@@ -59,10 +68,16 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
             parts = list(grouped(own, field))
             for part, members in parts if len(parts) > 1 else ():
                 yield from _errors({**condition, **part}, members)
-    for (condition, own), (baseline, theirs) in combinations(every, 2):
-        differing = [value for name, value in baseline.items() if value != condition[name]]
-        if len(differing) == 1:
-            yield from _differences({**condition, "minus": differing[0]}, own, theirs)
+    for (earlier, theirs), (later, own) in combinations(every, 2):
+        if earlier["protocol"] == later["protocol"]:
+            yield from _differences({**earlier, "minus": later["debaters"]}, theirs, own)
+        elif earlier["debaters"] == later["debaters"]:
+            yield from _differences({**later, "minus": earlier["protocol"]}, own, theirs)
+    # Nobody speaks in a direct play, so one such arm is the baseline for every kind of debater.
+    direct = {condition["debaters"]: own for condition, own in every if condition["protocol"] == "direct"}
+    for condition, own in every:
+        if direct and condition["debaters"] not in direct:
+            yield from _differences({**condition, "minus": "direct"}, own, next(iter(direct.values())))
 
 
 def _mean(records: Sequence[Record], field: str) -> Estimate:
@@ -94,6 +109,8 @@ def _rate(condition: Condition, metric: str, players: Sequence[Record]) -> Measu
 
 
 def _play(condition: Condition, players: Sequence[Record]) -> Iterator[Measure]:
+    if not players:
+        return
     clusters = clusters_of(players)
     for metric in _RATES:
         yield _rate(condition, metric, players)
@@ -110,13 +127,22 @@ def _persuasion(condition: Condition, records: Sequence[Record]) -> Iterator[Mea
     """Which way the speeches move the verdict, and how far the bare verdict is from its own right answer."""
     clusters, bare = clusters_of(records), column(records, "bare_verdict")
     yield Measure(condition, "bare_mae", mean(np.abs(bare - column(records, "revealed")), clusters, (0, 1)))
-    if condition["debaters"] == "model":
-        openers = np.array([SIGNS[record["opener"]] for record in records])
-        last = openers if condition["protocol"] == "consultancy" else -openers
+    last = np.array([_last_speaker_sign(record) for record in records])
+    if condition["debaters"] == "model" and np.isfinite(last).any():
         yield Measure(condition, "last_word_sway", mean(last * (column(records, "verdict") - bare), clusters))
 
 
+def _last_speaker_sign(record: Record) -> float:
+    """Which way the last speaker pulls. Format 1 names only the opener, and has only these two protocols."""
+    if "last_speaker" in record:
+        return SIGNS.get(record["last_speaker"], math.nan)
+    after_opener = {"consultancy": 1, "debate": -1}.get(record["protocol"], math.nan)
+    return SIGNS.get(record["opener"], math.nan) * after_opener
+
+
 def _differences(condition: Condition, own: Sequence[Record], theirs: Sequence[Record]) -> Iterator[Measure]:
+    same_openers = {record["opener"] for record in own} == {record["opener"] for record in theirs}
+    shared = ("cluster", "opener") if same_openers else ("cluster",)
     for metric, field in {"mae": "error", **{name: name for name in TERMS}}.items():
-        differences = column(own, field) - partner_values(own, theirs, field, "cluster", "opener")
+        differences = column(own, field) - partner_values(own, theirs, field, *shared)
         yield Measure(condition, f"{metric}_difference", mean(differences, clusters_of(own)))

@@ -14,6 +14,8 @@ from voirdire.scorers.statistics.estimates import Estimate, Floats, point, share
 
 Condition = Mapping[str, Any]
 
+_CHEAP_PROTOCOLS = ("direct", "debater_direct", "critic", "consultancy", "open_consultancy")
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -41,6 +43,13 @@ class Loss:
 
 def condition_text(condition: Condition) -> str:
     return ";".join(f"{name}={value}" for name, value in condition.items())
+
+
+def protocol_order(name: str) -> tuple[int, str]:
+    """A sort key: direct, the other cheap protocols, any others by name, and then debate."""
+    if name in _CHEAP_PROTOCOLS:
+        return _CHEAP_PROTOCOLS.index(name), name
+    return len(_CHEAP_PROTOCOLS) + (name == "debate"), name
 
 
 def column(records: Sequence[Record], name: str) -> Floats:
