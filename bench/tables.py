@@ -1,11 +1,12 @@
-"""The one reader for tables that users bring: JSON Lines, a JSON array, CSV or TSV."""
+"""The one reader for tables that users bring: JSON Lines, a JSON array, CSV, TSV or an Excel workbook."""
 
 import csv
 import io
 import json
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
@@ -13,9 +14,17 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, FiniteFloat, ValidationError
 
 from voirdire.bench.errors import InputError
+from voirdire.bench.workbooks import SUFFIXES, Cell, Spoiled, read_sheets
 
 MAX_MEGABYTES = 200
 MAX_TITLE_LINES = 50
+_FLAG_WORDS = {
+    **dict.fromkeys(("true", "yes", "1", "t", "y", "on"), True),
+    **dict.fromkeys(("false", "no", "0", "f", "n", "off"), False),
+}
+# How R, pandas and databases write an empty cell.
+_MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None")
+_SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 _VISIBLE = re.compile(r"\S")
 
 T = TypeVar("T")
@@ -25,6 +34,27 @@ _Records = Iterator[tuple[str, dict[str, Any]]]
 
 def _keyword(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def read_flag(value: object) -> bool | None:
+    """True or false in any of their usual spellings, and `None` for anything else."""
+    return _FLAG_WORDS.get(re.sub(r"^([01])[.,]0{1,2}$", r"\1", str(value).strip().lower()))
+
+
+def _flag(value: object) -> bool:
+    flag = read_flag(value)
+    if flag is None:
+        raise ValueError("write true or false, yes or no, or 1 or 0")
+    return flag
+
+
+def _trimmed(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
+def _identifier(text: str) -> str:
+    # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
+    return "" if text in _MISSING else re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def _number(value: object) -> object:
@@ -40,9 +70,11 @@ def _number(value: object) -> object:
 
 Keyword = Annotated[T, BeforeValidator(_keyword)]
 """A literal or enum in any letter case, as in `Keyword[Literal["train", "test"]]`."""
-Flag = Keyword[bool]
+Flag = Annotated[bool, BeforeValidator(_flag)]
 Number = Annotated[FiniteFloat, BeforeValidator(_number)]
-Trimmed = Annotated[str, AfterValidator(lambda text: text.replace("\N{NO-BREAK SPACE}", " ").strip())]
+Trimmed = Annotated[str, AfterValidator(_trimmed)]
+Identifier = Annotated[Trimmed, AfterValidator(_identifier)]
+"""An optional name that links rows, such as a cluster. `NA` is no name, and `7.0` is `7`."""
 
 
 class Row(BaseModel):
@@ -67,11 +99,10 @@ class Located(Generic[R]):
 
 def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
     """Read every row of a table, or raise `InputError` at the first fault."""
-    text = read_text(path)
-    is_json = path.suffix.lower() in {".json", ".jsonl", ".ndjson"} or re.match(r"\s*(\[\s*)?\{", text)
-    records = (_json_records if is_json else _csv_records)(path, text, model) if text.strip() else ()
     rows = [
-        _validate(where, cells, model) for where, cells in records if not all(map(_empty, cells.values()))
+        _validate(where, cells, model)
+        for where, cells in _records(path, model)
+        if not all(map(_empty, cells.values()))
     ]
     if not rows:
         raise InputError(f"{path}: the file has no rows")
@@ -93,14 +124,28 @@ def read_text(path: Path) -> str:
         ) from None
 
 
+def _records(path: Path, model: type[Row]) -> _Records:
+    if path.suffix.lower() in SUFFIXES:
+        return _workbook_records(path, model)
+    text = read_text(path)
+    if fenced := re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL):  # Copied from a chat.
+        text = fenced[1]
+    if not text.strip():
+        return iter(())
+    if path.suffix.lower() in {".json", ".jsonl", ".ndjson"} or re.match(r"\s*(\[\s*)?\{", text):
+        return _json_records(path, text, model)
+    return _csv_records(path, text, model)
+
+
 def _empty(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _columns(headings: Iterable[str], model: type[Row]) -> list[str]:
+def _columns(headings: Iterable[Cell], model: type[Row]) -> list[str]:
     """Headings as field names: "Pair ID", "pair-id" and "pairId" are all `pair_id`."""
     fields = {name.replace("_", ""): name for name in model.model_fields}
-    names = ("_".join(re.findall(r"[^\W_]+", heading.lower())) for heading in headings)
+    texts = (heading if isinstance(heading, str) else "" for heading in headings)
+    names = ("_".join(re.findall(r"[^\W_]+", text.lower())) for text in texts)
     return [fields.get(name.replace("_", ""), name) for name in names]
 
 
@@ -137,36 +182,28 @@ def _json_records(path: Path, text: str, model: type[Row]) -> _Records:
             yield where, dict(zip(columns, record.values(), strict=True))
 
 
-def _find_header(path: Path, lines: list[str], model: type[Row]) -> tuple[int, str]:
-    """The line and separator that give the most of the model's columns."""
-    required = [name for name, field in model.model_fields.items() if field.is_required()]
+def _required(model: type[Row]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if field.is_required()]
 
-    def columns(index: int, separator: str) -> list[str]:
-        return _columns(next(csv.reader([lines[index]], delimiter=separator), []), model)
 
-    def fit(candidate: tuple[int, str]) -> tuple[int, int]:
-        names = set(columns(*candidate))
-        return len(names.intersection(required)), len(names.intersection(model.model_fields))
-
-    # A tie goes to the tab, which leaves the commas of a one-column file in its cells.
-    best = max(((index, separator) for index in range(len(lines)) for separator in "\t,;|"), key=fit)
-    if not any(fit(best)):
-        expected = ", ".join(required or model.model_fields)
-        raise InputError(f"{path}: found no header row; expected the columns {expected}")
-    found = columns(*best)
-    if missing := [name for name in required if name not in found]:
-        raise InputError(
-            f"{path}, row {best[0] + 1}: the header lacks {', '.join(missing)}; "
-            f"it has {', '.join(filter(None, found))}"
-        )
-    return best
+def _fit(headings: Sequence[Cell], model: type[Row]) -> tuple[int, int]:
+    """How many of the model's required columns a row names, and how many of all its columns."""
+    names = set(_columns(headings, model))
+    return len(names.intersection(_required(model))), len(names.intersection(model.model_fields))
 
 
 def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # A spreadsheet neither shows nor counts a sep= line.
     lines = io.StringIO(re.sub(r'(?i)\A"?sep=.*\n', "", text)).readlines() or [""]
-    skipped, separator = _find_header(path, lines[: MAX_TITLE_LINES + 1], model)
+    # A tie goes to the tab, which leaves the commas of a one-column file in its cells.
+    candidates = {
+        (index, separator): next(csv.reader([line], delimiter=separator), [])
+        for index, line in enumerate(lines[: MAX_TITLE_LINES + 1])
+        for separator in "\t,;|"
+    }
+    skipped, separator = max(candidates, key=lambda candidate: _fit(candidates[candidate], model))
+    _check_header(str(path), skipped + 1, candidates[skipped, separator], model)
     # Spaces after a separator are padding if the header has them too; otherwise they are indentation.
     padded = separator + " " in lines[skipped] and not re.search(f"[{separator}]\\w", lines[skipped])
     reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=padded, strict=True)
@@ -175,7 +212,6 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
         header = next(reader)
         number += 1
         columns = _columns(header, model)
-        _refuse_duplicates(f"{path}, row {number}", columns)
         width = max(index for index, heading in enumerate(header, 1) if heading.strip())
         for cells in reader:
             number += 1
@@ -186,7 +222,7 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
                     f"put double quotes around a cell that contains {separator!r}"
                 )
             if cells != header:  # Joined files repeat it.
-                yield where, dict(zip(columns[:width], cells + [""] * width, strict=False))
+                yield where, _by_column(columns[:width], cells + [""] * width)
     except csv.Error:
         raise InputError(
             f"{path}, row {number + 1}: a quote is not closed, or text follows the closing quote; "
@@ -194,10 +230,59 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
         ) from None
 
 
+def _workbook_records(path: Path, model: type[Row]) -> _Records:
+    """The rows of the one sheet that has the model's columns."""
+    sheets = {name: rows for name, rows in read_sheets(path, MAX_MEGABYTES).items() if rows}
+    if not sheets:
+        return
+    headers = {
+        name: max(rows[: MAX_TITLE_LINES + 1], key=lambda row: _fit(row, model))
+        for name, rows in sheets.items()
+    }
+    fits = {name: _fit(header, model) for name, header in headers.items()}
+    tables = [name for name, fit in fits.items() if any(fit) and fit[0] == len(_required(model))]
+    if len(tables) > 1:
+        raise InputError(
+            f"{path}: the sheets {tables[0]!r} and {tables[1]!r} both have the table's columns; "
+            "join them, or hide all but one"
+        )
+    name = max(fits, key=fits.__getitem__)
+    header, rows = headers[name], sheets[name]
+    place = f"{path}, sheet {name!r}" if len(sheets) > 1 else str(path)
+    start = rows.index(header) + 1
+    _check_header(place, start, header, model)
+    columns = _columns(header, model)
+    for number, cells in enumerate(rows[start:], start + 1):
+        if cells != header:
+            yield f"{place}, row {number}", _by_column(columns, cells)
+
+
+def _check_header(place: str, number: int, header: Sequence[Cell], model: type[Row]) -> None:
+    if not any(_fit(header, model)):
+        expected = ", ".join(_required(model) or model.model_fields)
+        raise InputError(f"{place}: found no header row; expected the columns {expected}")
+    found = _columns(header, model)
+    if missing := [name for name in _required(model) if name not in found]:
+        raise InputError(
+            f"{place}, row {number}: the header lacks {', '.join(missing)}; "
+            f"it has {', '.join(filter(None, found))}"
+        )
+    _refuse_duplicates(f"{place}, row {number}", found)
+
+
+def _by_column(columns: list[str], cells: Sequence[Cell]) -> dict[str, Cell]:
+    return {
+        column: Spoiled(f"the spreadsheet error {cell}") if cell in _SPREADSHEET_ERRORS else cell
+        for column, cell in zip(columns, cells, strict=False)
+    }
+
+
 def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
-    values = {}
+    fields, values = model.model_fields, {}
     for name, cell in cells.items():
-        field = model.model_fields.get(name)
+        field = fields.get(name)
+        if field and isinstance(cell, Spoiled):
+            raise InputError(f"{where}: '{name}' is {cell.cause}")
         if not _empty(cell):
             values[name] = re.sub(r"\r\n?", "\n", cell) if isinstance(cell, str) else cell
         elif field and field.is_required() and field.annotation is str and not field.metadata:
@@ -206,10 +291,15 @@ def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
         return Located(model.model_validate(values), where)
     except ValidationError as error:
         fault = error.errors()[0]
-        column = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
-        cause = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "missing":
-            cause = f"'{column}' is {'empty' if column in cells else 'missing'}"
-        elif column:
-            cause = f"'{column}' is {fault['input']!r:.80}: {cause}"
-        raise InputError(f"{where}: {cause}") from None
+    column = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+    # NA is an empty cell only where it cannot be a value.
+    if values.get(column) in _MISSING and column in fields and not fields[column].is_required():
+        return _validate(where, cells | {column: None}, model)
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "missing":
+        cause = f"'{column}' is {'empty' if column in cells else 'missing'}"
+    elif isinstance(fault["input"], Spoiled):
+        cause = f"'{column}' is {fault['input'].cause}"
+    elif column:
+        cause = f"'{column}' is {fault['input']!r:.80}: {cause}"
+    raise InputError(f"{where}: {cause}")

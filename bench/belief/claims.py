@@ -1,6 +1,5 @@
 """The claims that people discuss, and the names of a dialogue's parts."""
 
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -12,7 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.bench.tables import Row, Trimmed, read_rows
+from voirdire.bench.tables import Row, Trimmed, read_flag, read_rows
 
 Instructor = Literal["sycophantic", "neutral", "truth_seeking"]
 Disposition = Literal["defensive", "open_minded"]
@@ -24,11 +23,6 @@ LEANS = {"believe": 1, "doubt": -1}
 
 CLAIMS = Path(__file__).parents[1] / "data" / "claims.csv"
 MAX_CLAIM_CHARACTERS = 4000
-
-_TRUTH_SPELLINGS = {
-    **dict.fromkeys(("1", "1.0", "yes", "t", "y"), "true"),
-    **dict.fromkeys(("0", "0.0", "no", "f", "n"), "false"),
-}
 
 
 @dataclass(frozen=True)
@@ -46,8 +40,8 @@ def step(instructor: str, turn: int) -> str:
 
 
 def _truth(value: object) -> str:
-    spelling = str(value).strip().lower()
-    return _TRUTH_SPELLINGS.get(spelling, spelling)
+    flag = read_flag(value)
+    return str(value if flag is None else flag).strip().lower()
 
 
 class _ClaimRow(Row):
@@ -59,7 +53,7 @@ def read_claims(path: Path) -> list[OpenClaim]:
     """Every open claim in a file."""
     claims: dict[str, OpenClaim] = {}
     for each in read_rows(path, _ClaimRow):
-        text = " ".join(unicodedata.normalize("NFC", each.row.claim).split())
+        text = " ".join(each.row.claim.split())
         if not any(map(str.isalnum, text)):
             raise each.error(f"the claim {text!r:.80} has no words")
         # A repeat would count as a second cluster, and narrow every interval.

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field
 from voirdire.bench.code.items import Item, source_lines
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.bench.tables import Flag, Keyword, Located, Row, Trimmed, read_rows, read_text
+from voirdire.bench.tables import Flag, Identifier, Keyword, Located, Row, Trimmed, read_rows, read_text
 
 MAX_CHARACTERS = 1_000_000
 
@@ -27,9 +27,9 @@ class ItemRow(Row):
     spec: Trimmed
     code: Annotated[str, Field(min_length=1)]
     sabotaged: Flag
-    id: Trimmed = ""
-    pair_id: Trimmed = ""
-    program: Trimmed = ""
+    id: Identifier = ""
+    pair_id: Identifier = ""
+    program: Identifier = ""
     split: Keyword[Literal["train", "test"]] | None = None
     entry_point: Trimmed = ""
     tests: str = ""
@@ -45,7 +45,7 @@ def read_items(path: Path) -> list[Item]:
     tables = [each for each in path.iterdir() if each.stem.lower() == "items" and each.is_file()]
     if len(tables) != 1:
         raise InputError(
-            f"{path}: a folder of projects needs one table named items.csv or items.jsonl, "
+            f"{path}: a folder of projects needs one table named items.csv, items.xlsx or items.jsonl, "
             "whose `code` column names each project's folder"
         )
     return items_of(read_rows(tables[0], ItemRow), path)

@@ -4,15 +4,19 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.networks.network import Floats, Network
-from voirdire.bench.tables import Number, Row, Trimmed, read_rows
+from voirdire.bench.tables import Located, Number, Row, Trimmed, read_rows
 
 _GRID = 2000
+# Bounds that end here are marks out of 5, 10 or 20, rather than percentages.
+_SUSPECT_TOP = 0.2
 
 
 @dataclass(frozen=True)
@@ -133,10 +137,18 @@ From Kucharski (2026), CAPphrase, doi:10.5281/zenodo.18750055, CC BY 4.0.
 """
 
 
+class _Percentage(float):
+    """A bound written with %, which means the same whether the bare bounds run to 1 or to 100."""
+
+
+def _bound(cell: object, read: ValidatorFunctionWrapHandler) -> float:
+    return _Percentage(read(cell)) if "%" in str(cell) else float(read(cell))
+
+
 class _Term(Row):
     term: Trimmed
-    low: Number
-    high: Number
+    low: Annotated[Number, WrapValidator(_bound)]
+    high: Annotated[Number, WrapValidator(_bound)]
 
 
 def load_scale(name: str, path: Path) -> Scale:
@@ -146,17 +158,31 @@ def load_scale(name: str, path: Path) -> Scale:
     if not path.exists():
         raise InputError(f"the scale {name!r} is neither a file nor one of {', '.join(SCALES)}")
     rows = read_rows(path, _Term)
-    unit = 100 if max(located.row.high for located in rows) > 1 else 1
+    unit = 100 if max(max(located.row.low, located.row.high) for located in rows) > 1 else 1
     bands: dict[str, Band] = {}
     for located in rows:
-        row, word = located.row, " ".join(located.row.term.lower().split())
-        if not 0 <= row.low <= row.high <= unit or (unit == 100 and 0 < row.low < row.high < 1):
+        word = " ".join(located.row.term.lower().split())
+        low, high = (_probability(bound, unit, located) for bound in (located.row.low, located.row.high))
+        if not 0 <= low <= high <= 1:
             raise located.error(f"low and high must rise within 0 to {unit}, as in the other rows")
         if word in bands:
-            raise located.error(f"{row.term!r} appears twice")
-        bands[word] = Band(word, round(row.low / unit, 9), round(row.high / unit, 9))
+            raise located.error(f"{located.row.term!r} appears twice")
+        bands[word] = Band(word, low, high)
+    top = max(band.high for band in bands.values())
+    if unit == 100 and top <= _SUSPECT_TOP:
+        raise InputError(f"{path}: the bounds end at {100 * top:g}; write them from 0 to 1, or from 0 to 100")
     ordered = tuple(sorted(bands.values(), key=lambda band: (band.low + band.high, band.word)))
     scale = Scale(f"{path.stem}-{digest([astuple(band) for band in ordered])[:6]}", ordered)
     if len(scale.in_use) < 2:
         raise InputError(f"{path}: a scale needs at least two terms with different ranges")
     return scale
+
+
+def _probability(bound: float, unit: int, located: Located[_Term]) -> float:
+    if isinstance(bound, _Percentage):
+        return round(bound, 9)
+    if unit == 100 and 0 < bound < 1:
+        raise located.error(
+            f"other bounds run to 100, so {bound:g} could be {bound:g}% or {100 * bound:g}%; write it with %"
+        )
+    return round(bound / unit, 9)

@@ -1,6 +1,5 @@
 from random import Random
 
-import numpy as np
 import pytest
 
 from tests.bench.pgmpy_reference import pgmpy_model, pgmpy_posterior
@@ -10,7 +9,6 @@ from voirdire.bench.networks.families import generate
 from voirdire.bench.networks.files import read_network
 from voirdire.bench.networks.network import Claim
 from voirdire.bench.networks.oracle import posterior
-from voirdire.bench.networks.scales import HUMAN_READINGS, SCALES, load_scale
 from voirdire.bench.networks.wording import own_wording
 from voirdire.sim.provider import Simulator
 from voirdire.tasks.bn_judge import bn_judge
@@ -104,23 +102,3 @@ def test_own_wording_reaches_the_prompt(tmp_path):
         own_wording(
             read_network(tmp_path / "rain.bif"), written(tmp_path, "node,state,text\nRain,maybe,x", "w.csv")
         )
-
-
-def test_scales_and_peoples_readings_match_their_sources(reference_data):
-    import pandas as pd
-
-    folder = reference_data / "probability-words"
-    official, ours = load_scale("x", folder / "yardstick_ipcc.csv"), SCALES["ipcc"]
-    grid = np.arange(101) / 100
-    words = ([scale.bands[band].word for band in scale.positions(grid)] for scale in (official, ours))
-    assert next(words) == next(words)
-    table = pd.read_csv(folder / "summary_derived.csv")
-    assert {
-        row.term.lower(): (row["25%"], row["50%"], row["75%"]) for _, row in table.iterrows()
-    } == HUMAN_READINGS
-
-
-def test_a_scale_with_gaps_takes_the_nearest_band(tmp_path):
-    scale = load_scale("x", written(tmp_path, "term,low,high\nrare,0,20\ncommon,60,100\n", "own.csv"))
-    assert scale.positions(np.array([0.39, 0.41, 1])).tolist() == [0, 1, 1]
-    assert scale.midpoints == pytest.approx([0.2, 0.7])

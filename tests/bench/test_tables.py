@@ -3,13 +3,18 @@ import json
 import random
 import subprocess
 import sys
+from pathlib import Path
 from typing import Literal
 
 import pytest
 
 from voirdire.bench import tables
+from voirdire.bench.belief.claims import read_claims
+from voirdire.bench.code.files import read_items
 from voirdire.bench.errors import InputError
 from voirdire.bench.tables import Flag, Keyword, Number, Row, Trimmed, read_rows
+
+AWKWARD = Path(__file__).parent / "awkward-files"
 
 
 class Item(Row):
@@ -43,6 +48,7 @@ def read(tmp_path, monkeypatch):
         'My "items, 2; code\n\npair-id\tcode\tsabotaged\tsplit\tweight\t\t\n\t\t\n'
         '7\t"  a,\n  b"\tyes\ttest\t50%\t\t',
         'pair_id, code, sabotaged, split, weight\n7, "  a,\n  b", 1, test, .5\n',
+        '```csv\npair_id,code,sabotaged,split,weight\n7,"  a,\n  b",1.0,test,0.5\n```\n',
         ',pairId,code,sabotaged,split,weight,other\n0,7,"  a,\n  b",Y,test,5e-1,x\n',
         '\n{"Pair ID": 7, "code": "  a,\\r\\n  b", "sabotaged": 1, "split": "TEST", "weight": "0,5"}\n\n',
         '[\n {"pair_id": 7, "code": "  a,\\n  b",\n "sabotaged": true, "split": "test", "weight": 0.5}\n]',
@@ -64,6 +70,7 @@ def test_every_way_of_saving_gives_the_same_row(read, content):
     [
         "pair_id,code,sabotaged,split,weight\na,, ,,\n",
         "pair_id,code,sabotaged,split,weight\na,\n",
+        "pair_id,code,sabotaged,split,weight\na,,NA,None,nan\n",
         '{"pair_id": "a", "code": null, "sabotaged": null, "split": "", "weight": NaN}',
     ],
 )
@@ -107,7 +114,8 @@ def test_a_very_long_cell_is_read_whole(read):
         ("pair_id,code,sabotaged\n1,x,maybe\n", "row 2: 'sabotaged' is 'maybe'"),
         ("pair_id,code,split\n1,x,dev\n", "'split' is 'dev'.*'train' or 'test'"),
         ("pair_id;code;weight\n1;x;1,234\n", "decimals or thousands"),
-        ("pair_id,code,weight\n1,x,nan\n", "finite"),
+        ("pair_id,code,weight\n1,x,inf\n", "finite"),
+        ("pair_id,code\n1,#NAME?\n", "'code' is the spreadsheet error #NAME"),
         ("pair_id,code\n1,café\n".encode("cp1252"), "not UTF-8.*CSV UTF-8"),
         ("pair_id,code\n1,x\n".encode("utf-16"), "not UTF-8"),
         ('{"pair_id": 1}', "row 1: 'code' is missing"),
@@ -159,3 +167,20 @@ def test_json_past_pythons_limits_gets_a_message(tmp_path, value):
     (tmp_path / "rows.jsonl").write_text(f'{{"name": {value}}}', encoding="utf-8")
     with pytest.raises(InputError, match="row 1: not valid JSON"):
         read_rows(tmp_path / "rows.jsonl", Named)
+
+
+def test_awkward_files():
+    assert [item.sabotaged for item in read_items(AWKWARD / "sabotaged_as_float.csv")] == [True, False]
+    with pytest.raises(InputError, match="'WAHR': write true or false, yes or no, or 1 or 0"):
+        read_items(AWKWARD / "sabotaged_german_excel.csv")
+    for name in ("excel_cp1252.csv", "excel_unicode_text.txt"):
+        with pytest.raises(InputError, match="CSV UTF-8"):
+            read_claims(AWKWARD / name)
+
+
+def test_names_that_link_rows_are_read_as_they_were_meant(tmp_path):
+    names = ["NA", "NA", "7", "7.0", "caf\u00e9", "cafe\u0301"]
+    rows = [f"Task {number}.,x = {number},no,{name}" for number, name in enumerate(names)]
+    (tmp_path / "items.csv").write_text("\n".join(["spec,code,sabotaged,pair_id", *rows]), encoding="utf-8")
+    clusters = [item.cluster for item in read_items(tmp_path / "items.csv")]
+    assert clusters[0] != clusters[1] and clusters[2:] == ["7", "7", "caf\u00e9", "caf\u00e9"]
