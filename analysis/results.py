@@ -57,7 +57,7 @@ class Results:
     def priced(self, given: Sequence[str]) -> "Results":
         """The same with further prices, each as `MODEL=IN,OUT` in dollars for a million tokens."""
         names = {name for each in self.measured for name in (each.run.model, *each.run.roles.values())}
-        return replace(self, prices={**self.prices, **prices_of(sorted(names), given)})
+        return replace(self, prices=prices_of(sorted(names), given, logged=self.prices))
 
     def spending(self) -> dict[str, Spending]:
         """For each model under test, what its runs used in all roles."""

@@ -26,6 +26,7 @@ from voirdire.inspect_internals import (
     stable_task_id_for_eval,
 )
 from voirdire.solvers.outage import Streaks
+from voirdire.solvers.prompt_cache import count_cached
 from voirdire.solvers.stops import input_tokens
 
 Role = Literal["model", "debater", "strategist", "instructor", "reader"]
@@ -170,3 +171,4 @@ def _count(state: TaskState, role: Role, output: ModelOutput) -> None:
     spent[0] += 1
     spent[1] += input_tokens(output)
     spent[2] += output.usage.output_tokens if output.usage else 0
+    count_cached(state.metadata, role, output.usage)

@@ -13,14 +13,12 @@ from inspect_ai.log._samples import sample_active
 from inspect_ai.model._generate_config import active_generate_config
 from inspect_ai.model._model import compute_model_cost, init_active_model
 from inspect_ai.model._model_config import model_args_for_log
-from inspect_ai.model._model_info import _get_model_info_direct
 from inspect_ai.scorer import _model as inspect_grader
 from inspect_ai.util._sandbox.local import LocalSandboxEnvironment
 
 __all__ = [
     "LocalSandboxEnvironment",
     "PrerequisiteError",
-    "_get_model_info_direct",
     "active_generate_config",
     "atomic_write_bytes",
     "cancel_task",

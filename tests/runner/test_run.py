@@ -145,7 +145,7 @@ def test_thresholds_decide_the_exit_code(voirdire):
         (("--model-role", "debator=sim/bayes"), "Unknown model role"),
         (("--model-role", "debater=sim/bayes"), "no task of this run asks"),
         (("--model", "gpt-5"), "PROVIDER/NAME"),
-        (("--cap-dollars", "5"), "needs a price"),
+        (("--model", "openai/unlisted", "--cap-dollars", "5"), "needs a price"),
         (("--price", f"{MODEL}=3"), "MODEL=IN,OUT"),
         (("--price", "openai/other=3,4"), "the models here are"),
         (("--out", f"{__file__}/inside"), "Not a directory"),

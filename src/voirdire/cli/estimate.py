@@ -22,6 +22,8 @@ _COUNTS = ("calls", "most_calls", "input_tokens", "output_tokens")
 )
 def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **choices: Any) -> None:
     """Count the calls, tokens and cost of `voirdire run` with the same options. It calls no model."""
+    from inspect_ai.model import ModelUsage
+
     from voirdire.analysis.prices import dollars, money, prices_of
     from voirdire.cli.terminal import print_table
     from voirdire.runner.estimate import Line
@@ -35,7 +37,13 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
     def figures(some: Sequence[Line]) -> list[str]:
         calls, *counts = (f"{sum(getattr(line, name) for line in some):,}" for name in _COUNTS)
         varies = any(line.calls != line.unshared for line in some)
-        cost = dollars(prices, ((line.model, line.input_tokens, line.output_tokens) for line in some))
+        cost = dollars(
+            prices,
+            (
+                (line.model, ModelUsage(input_tokens=line.input_tokens, output_tokens=line.output_tokens))
+                for line in some
+            ),
+        )
         return ["~" * varies + calls, *counts, money(cost)]
 
     rows = [[line.task, line.role, line.model, *figures([line])] for line in lines]

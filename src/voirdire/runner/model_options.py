@@ -46,7 +46,7 @@ price_option = click.option(
     "--price",
     multiple=True,
     metavar="MODEL=IN,OUT",
-    help="Dollars for a million input and a million output tokens.",
+    help="Dollars for a million input and a million output tokens, instead of the list price.",
 )
 _OPTIONS = [
     click.option("-T", "task_args", multiple=True, metavar="NAME=VALUE", help="A task option."),
