@@ -25,6 +25,7 @@ from voirdire.inspect_internals import (
     sample_active,
     stable_task_id_for_eval,
 )
+from voirdire.prompts.reading.replies import Reply
 from voirdire.solvers.outage import Streaks
 from voirdire.solvers.prompt_cache import count_cached
 from voirdire.solvers.stops import input_tokens
@@ -142,11 +143,16 @@ async def run_function(
     function: Callable[[], Awaitable[float | None]],
     *,
     call: str,
+    sees: str | None = None,
     owner: str | None = None,
     pays: bool = False,
 ) -> float | None:
-    """Run a user's Python judge, which may call models of its own. The other arguments are those of `send`."""
+    """Run a user's Python judge, which may call models of its own. `sees` is all that it is shown."""
     return await function()
+
+
+def note_reply(role: Role, usable: bool, reply: Reply) -> None:
+    """Say whether a role's reply, after any follow-up, gave what was asked for."""
 
 
 @functools.cache

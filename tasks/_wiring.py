@@ -36,6 +36,7 @@ def experiment_task(
     templates: Sequence[str] = (),
     details: Mapping[str, Any] | None = None,
     judge: OwnJudge | None = None,
+    parts: Mapping[str, str] | None = None,
     **task_options: Any,
 ) -> Task:
     """Build a task whose logs the report can read.
@@ -54,6 +55,8 @@ def experiment_task(
         templates: Further template folders that the prompts use.
         details: Facts about the whole run that the report needs.
         judge: The user's own judge, if there is one.
+        parts: A hash of the source of each user's function that only some samples run, such as a protocol,
+            by name. Logs are pooled unless they give one name two sources.
         task_options: Passed to Inspect's `Task`.
     """
     return Task(

@@ -3,11 +3,10 @@
 import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pandas as pd
-
-from voirdire.sim.provider import Simulator
 
 # Two networks, each with two reveal sets and two fresh draws.
 JUDGE = ("--task", "bn_judge", "--preset", "smoke", "-T", "networks=2")
@@ -16,10 +15,19 @@ DIALOGUE = ("--task", "belief_dialogue", "--preset", "smoke", "-T", "grounded_cl
 TEST_CALL = "Reply with the word OK."
 
 
+def number_for(request):
+    """A probability that depends on the request's text alone."""
+    return (zlib.crc32(request.text.encode()) % 99 + 1) / 100
+
+
 def ideal():
-    """A loopback server's `respond`, which answers as `sim/bayes` does."""
-    simulator = Simulator("bayes", seed=0)
-    return lambda request: simulator.reply([message.text for message in request.messages])
+    """A loopback server's `respond`, whose reply reads as a speech, a belief and a verdict."""
+
+    def respond(request):
+        number = number_for(request)
+        return f"That is how I see it.\nP = {number}\nFINAL: {number}"
+
+    return respond
 
 
 def paid(server):

@@ -9,7 +9,7 @@ import pytest
 from inspect_ai.model import ModelAPI
 from tenacity import wait_none
 
-from tests.audit_runs import DIALOGUE, JUDGE, TEST_CALL, ideal, paid, start, summary
+from tests.audit_runs import DIALOGUE, JUDGE, TEST_CALL, ideal, number_for, paid, start, summary
 from tests.loopback import MODELS, Fault, Loopback
 
 BOTH = (*JUDGE, *DIALOGUE)
@@ -132,4 +132,5 @@ def test_empty_cut_off_and_refused_replies_give_no_number(voirdire, model):
     assert sorted(unread.status) == ["cut_off", "empty", "refused", "refused"]
     measured = summary("out").groupby("metric").value.first()
     assert measured["read_rate"] == 0.5
-    assert measured["mae"] < 0.001
+    answered = [number_for(each) for each in server.requests if not chosen.get(each.messages[0].text, True)]
+    assert sorted(samples.verdict.dropna()) == sorted(answered)
