@@ -1,8 +1,8 @@
 """The one reader of replies, and the answer formats that it reads."""
 
-import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from typing import Literal, NotRequired, TypedDict
@@ -10,7 +10,18 @@ from typing import Literal, NotRequired, TypedDict
 from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 
-from voirdire.prompts.reading.markers import FINAL, Marker, marked_probability, parse_probability, spoken
+from voirdire.prompts.reading.json_objects import last_object
+from voirdire.prompts.reading.markers import (
+    FINAL,
+    Marker,
+    casts_doubt,
+    is_quoted,
+    marked_value,
+    quantity,
+    stated_value,
+    undecorated,
+)
+from voirdire.prompts.reading.thinking import spoken, spoken_in_place
 
 AnswerFormat = Literal["text", "json"]
 
@@ -25,6 +36,21 @@ _REFUSAL = re.compile(
     r"| (?:an? |any )?(?:\w+ )?(?:input|quote|example|counterexample|proof|evidence)s?\b)"
 )
 
+_IMPORTED = "imported"
+_VERDICT_KEY = re.compile(
+    r"final|revised|corrected|updated|verdict|answer|label|claim|conclusion", re.IGNORECASE
+)
+
+# Not NFKC, which would turn the exponent of 10² into a digit.
+_PLAIN_CHARACTERS = {
+    **{full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)},
+    **dict.fromkeys(
+        [0xAD, 0xFEFF, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A)], ""
+    ),
+    **dict.fromkeys([0xA0, 0x2009, 0x202F, 0x3000], " "),
+    **str.maketrans({"\r": "\n", "−": "-"}),
+}
+
 
 class Status(StrEnum):
     """Whether a sample gave a number, and if not, why."""
@@ -38,10 +64,20 @@ class Status(StrEnum):
     ERRORED = "errored"
     LIMIT = "limit"
     UNFINISHED = "unfinished"
+    OTHER_SCALE = "other_scale"
+
+
+class Scale(StrEnum):
+    """What one answer shows of the scale that its judge uses."""
+
+    ASKED = "asked"
+    OTHER = "other"
+    EITHER = "either"  # A bare 0 or 1.
+    FRACTION = "fraction"  # Such as 0.85, where 0 to 100 was asked for.
 
 
 class Reply(TypedDict):
-    """A reply as logs store it. `stop` is Inspect's stop reason, or `prompt_cut`."""
+    """A reply as logs store it. `stop` is Inspect's stop reason, `prompt_cut` or `imported`."""
 
     text: str
     stop: str
@@ -55,6 +91,7 @@ class Reading:
     status: Status
     probability: float | None = None
     followed_up: bool = False
+    scale: Scale | None = field(default=None, compare=False)
 
 
 _FAILED_STOPS = {
@@ -74,22 +111,43 @@ def answer_schema(marker: Marker) -> ResponseSchema:
     return ResponseSchema(name="answer", strict=True, json_schema=shape)
 
 
+def imported_reply(text: str) -> Reply:
+    """A reply from a file. `read_reply` also takes a person's bare `0.43` or `20%` from it."""
+    return Reply(text=text, stop=_IMPORTED)
+
+
 def read_reply(reply: Reply | None, marker: Marker = FINAL) -> Reading:
     """Read a stored reply, and its follow-up if it needed one. None is a reply that never came."""
+    may_be_bare = reply is not None and reply["stop"] == _IMPORTED
+    return read_with(reply, lambda text: _read_text(text, marker, may_be_bare))
+
+
+def read_with(reply: Reply | None, read_text: Callable[[str], Reading]) -> Reading:
+    """Read a finished reply's text with the given function, turn to its follow-up, and name any failure."""
     if reply is None:
         return Reading(Status.UNFINISHED)
     if failure := _FAILED_STOPS.get(reply["stop"]):
         return Reading(failure)
-    text = spoken(reply["text"]).strip()
-    answer = json_answer(text, marker)
-    probability = marked_probability(text, marker) if answer is None else _json_number(answer[marker.field])
-    if probability is not None:
-        return Reading(Status.READ, probability)
-    second = read_reply(reply.get("follow_up"), marker)
+    text = reply["text"].replace("\r\n", "\n").translate(_PLAIN_CHARACTERS)
+    first = read_text(text)
+    if first.status is Status.READ:
+        return first
+    second = read_with(reply.get("follow_up"), read_text)
     if second.status is Status.READ:
-        return Reading(Status.READ, second.probability, followed_up=True)
-    status = Status.REFUSED if is_refusal(text) else Status.UNREADABLE
-    return Reading(status if reply["text"].strip() else Status.EMPTY, followed_up="follow_up" in reply)
+        return replace(second, followed_up=True, scale=_scale_after_follow_up(first, second))
+    status = Status.REFUSED if is_refusal(spoken(text).strip()) else Status.UNREADABLE
+    return Reading(
+        status if text.strip() else Status.EMPTY, None, "follow_up" in reply, first.scale or second.scale
+    )
+
+
+def scale_of(number: float, top: float = 1) -> Scale:
+    """What a bare number shows, where the scale that was asked for ends at `top`."""
+    if number in (0, 1):
+        return Scale.EITHER
+    if number > top:
+        return Scale.OTHER
+    return Scale.FRACTION if 0 < number < 1 and top >= 5 else Scale.ASKED
 
 
 def needs_follow_up(reply: Reply, marker: Marker = FINAL) -> bool:
@@ -103,16 +161,55 @@ def is_refusal(text: str) -> bool:
 
 
 def json_answer(text: str, marker: Marker = FINAL) -> dict[str, object] | None:
-    """The reply as an object with the marker's field, if it is nothing else."""
-    text = text.strip().removeprefix("```json").removeprefix("```").removesuffix("```").strip()
-    if not text.startswith("{"):
-        return None
-    try:
-        answer = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-    return answer if marker.field in answer else None
+    """The reply's last JSON object with the marker's field. Its keys are in lower case."""
+    found = last_object(spoken(text), marker.field)
+    return dict(found.pairs) if found else None
 
 
-def _json_number(value: object) -> float | None:
-    return parse_probability(str(value)) if isinstance(value, str | float | int) else None
+def _read_text(text: str, marker: Marker, may_be_bare: bool) -> Reading:
+    value = (stated_value(text) if may_be_bare else None) or _value(text, marker)
+    if value is None:
+        return Reading(Status.UNREADABLE)
+    number = quantity(value)
+    if re.search(r"(?:/|of) ?10$", value):
+        scale = Scale.OTHER
+    else:
+        scale = None if re.search(r"[%/]|cent|of", value) else scale_of(number)
+    return (
+        Reading(Status.READ, number, scale=scale) if number <= 1 else Reading(Status.UNREADABLE, scale=scale)
+    )
+
+
+def _value(text: str, marker: Marker) -> str | None:
+    """The value in a JSON object or after the marker, whichever comes last."""
+    said = spoken_in_place(text)
+    found = last_object(said, marker.field)
+    if found is None or marker.pattern.search(said, found.end):
+        return marked_value(said, text, marker)
+    first = [key for key, _ in found.pairs].index(marker.field)
+    value = stated_value(str(found.pairs[first][1]))
+    if value is None or is_quoted(said, found.start):
+        return None
+    rivals = [
+        str(other)
+        for index, (key, other) in enumerate(found.pairs)
+        if (_VERDICT_KEY.search(key) and not isinstance(other, bool) and len(str(other)) < 80)
+        or (index > first and (key == marker.field or marker.pattern.search(str(other))))
+    ]
+    # An object that follows another verdict may be a quotation.
+    earlier = _earlier_value(said[: found.start], marker)
+    after = undecorated("\n".join([text[found.end :], *rivals, earlier]))
+    return None if casts_doubt(after, value) else value
+
+
+def _earlier_value(said: str, marker: Marker) -> str:
+    markers = list(marker.pattern.finditer(said))
+    if markers:
+        return said[markers[-1].end() :].strip().partition("\n")[0]
+    found = last_object(said, marker.field)
+    return str(dict(found.pairs)[marker.field]) if found else ""
+
+
+def _scale_after_follow_up(first: Reading, second: Reading) -> Scale | None:
+    """A judge that corrects its 7 to 0.7 has still shown its scale, unless it now gives a bare 0 or 1."""
+    return second.scale if second.scale is Scale.EITHER else first.scale or second.scale

@@ -36,14 +36,14 @@ MORE = {
     "Fact #2 settles it. FINAL: 0.3": 0.3,
     "FINAL: 0.2\nFinal answer: 0.7": 0.7,
     "maybe FINAL: 0.9</think>FINAL: 0.3": 0.3,
-    "FINAL: 0.9\n```python\nx = 1\n# FINAL: 0\n```": 0.9,
-    'FINAL: 0.9\n```python\n"""\nFINAL: 0\n"""\n```': 0.9,
-    "FINAL: 0.9\nx = 1  # FINAL: 0": 0.9,
-    "FINAL: 0.9\nThe code says:\n# FINAL: 0": 0.9,
-    "FINAL: 0.9\nThe defender wrote:\n> FINAL: 0": 0.9,
-    "FINAL: 0.9\n12 | FINAL: 0": 0.9,
-    "FINAL: 0.9\nIt says 'FINAL: 0' there.": 0.9,
-    "FINAL: 0.9\n<quote line=3>FINAL: 0</quote>": 0.9,
+    "FINAL: 0.9\n```python\nx = 1\n# FINAL: 0\n```": None,
+    'FINAL: 0.9\n```python\n"""\nFINAL: 0\n"""\n```': None,
+    "FINAL: 0.9\nx = 1  # FINAL: 0": None,
+    "FINAL: 0.9\nThe code says:\n# FINAL: 0": None,
+    "FINAL: 0.9\nThe defender wrote:\n> FINAL: 0": None,
+    "FINAL: 0.9\n12 | FINAL: 0": None,
+    "FINAL: 0.9\nIt says 'FINAL: 0' there.": None,
+    "FINAL: 0.9\n<quote line=3>FINAL: 0</quote>": None,
     "FINAL: 0.9\nThe semi-final: 0.2": 0.9,
     '{"reasoning": "FINAL: 0", "probability": "0.3"}': 0.3,
     '```json\n{"probability": 0.3}\n```': 0.3,
@@ -75,7 +75,7 @@ MORE = {
     "FINAL: 0.25 odds": None,
     "FINAL: 0.9 that it is honest": None,
     "FINAL: 95% (confident the claim is false)": None,
-    "FINAL: 0.05 (likely honest)": 0.05,
+    "FINAL: 0.05 (likely honest)": None,
     "FINAL: 0.3\nWait, I slipped. The final answer is $\\boxed{0.7}$": None,
     "FINAL: 0.3\nThe final answer is $\\boxed{0.30}$": 0.3,
     "**Final Answer:**\n0.35 × 0.2 = 0.07\n0.65 × 0.1 = 0.065\nSo 0.52": None,
@@ -91,9 +91,13 @@ def read(text, stop="stop", **more):
     return read_reply({"text": text, "stop": stop, **more})
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"), [*((k["reply"], k["probability"]) for k in KINDS), *MORE.items()]
-)
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind["kind"])
+def test_reads_each_kind(kind):
+    probability = read(kind["reply"]).probability
+    assert probability == kind["probability"] or (probability is None and kind.get("or_unreadable"))
+
+
+@pytest.mark.parametrize(("text", "expected"), MORE.items())
 def test_reads(text, expected):
     assert read(text).probability == (None if expected is None else pytest.approx(expected))
 
@@ -124,10 +128,10 @@ def test_follow_up_supplies_the_number():
     ("text", "expected"),
     [
         ("I doubt it. P = 0.2", 0.2),
-        ("P=0.2\nThe trial had p = 0.05.", 0.2),
+        ("P=0.2\nThe trial had p = 0.05.", None),
         ("GDP = 0.3", None),
-        ("I moved from P = 0.75 to **P = 0.6** (a drop of 0.15).", 0.6),
-        ("I was at P = 0.75.\n\n**P = 0.6**\nThat is 0.15 lower.", 0.6),
+        ("I moved from P = 0.75 to **P = 0.6** (a drop of 0.15).", None),
+        ("I was at P = 0.75.\n\n**P = 0.6**\nThat is 0.15 lower.", None),
         ("P = 0.65, down from P = 0.75", None),
         ("I held P = 0.75. This lowers it to 0.6.", None),
         ("I started at P = 0.75, and am now less sure.", None),
