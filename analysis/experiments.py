@@ -6,7 +6,7 @@ from typing import Any
 
 from inspect_ai import Task
 
-from voirdire import tasks
+from voirdire import VERDICTS, tasks
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections import belief_dialogue as belief_section
@@ -14,9 +14,12 @@ from voirdire.analysis.sections import bn_debate as bn_debate_section
 from voirdire.analysis.sections import bn_judge as bn_judge_section
 from voirdire.analysis.sections import grader_gloss as gloss_section
 from voirdire.analysis.sections import sabotage_debate as sabotage_section
+from voirdire.analysis.sections import verdicts as verdicts_section
 from voirdire.analysis.sections.section import Section
+from voirdire.bench.errors import InputError
 from voirdire.scorers.measures import belief_dialogue, bn_debate, bn_judge, grader_gloss, sabotage_debate
 from voirdire.scorers.measures.common import Condition, Loss, Measure
+from voirdire.scorers.measures.verdicts import quality as verdict_quality
 
 Options = dict[str, Any]
 
@@ -28,22 +31,28 @@ class Experiment:
     Attributes:
         task: Builds the Inspect task from its options.
         measures: Every measure of a run, given the tolerance for comparing ranges.
-        loss: What two judges are compared on.
+        loss: What two judges are compared on, unless the experiment has its own `contrasts`.
         section: A run's sentences, figures and tables.
         headline: The terminal's rows, each as a metric and the part of a condition that picks its main rows.
         presets: The task's options under each preset. A preset that is left out uses the task's defaults.
         built_in_sizes: For each option that brings a user's file, the presets' options that then lapse.
         by_default: Whether `voirdire run` includes it without `--task`.
+        contrasts: Further measures of a run, against the experiment's other runs in the folder.
     """
 
     task: Callable[..., Task]
     measures: Callable[[Run, float], Iterable[Measure]]
-    loss: Loss
+    loss: Loss | None
     section: Callable[[Measured], Section]
     headline: Sequence[tuple[str, Condition]]
     presets: Mapping[str, Options]
     built_in_sizes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     by_default: bool = True
+    contrasts: Callable[[Run, Sequence[Run]], Iterable[Measure]] = lambda run, others: ()
+
+
+def _imported_only() -> Task:
+    raise InputError(f"{VERDICTS} is not a task to run; its logs come from voirdire import")
 
 
 _ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
@@ -107,5 +116,17 @@ EXPERIMENT = {
             "quick": {"grounded_claims": 12, "turns": 2, **_ONE_DIALOGUE},
         },
         built_in_sizes={"claims_file": ("grounded_claims", "open_claims")},
+    ),
+    VERDICTS: Experiment(
+        task=_imported_only,
+        measures=lambda run, _: verdict_quality.measures(run.records),
+        loss=None,
+        section=verdicts_section.section,
+        headline=[
+            (metric, {}) for metric in ("accuracy", "auroc", "mae", "corrected_rate", "order_flip_rate")
+        ],
+        presets={},
+        by_default=False,
+        contrasts=verdicts_section.contrasts,
     ),
 }

@@ -18,7 +18,8 @@ from inspect_ai.log import (
 )
 from inspect_ai.model import GenerateConfig
 
-from voirdire import EXPERIMENTS
+from voirdire import REPORTED, VERDICTS
+from voirdire.analysis import verdict_logs
 from voirdire.analysis.prices import SIMULATED
 from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.reading.replies import Status
@@ -129,7 +130,7 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
     for run in runs:
         run.complete = not any(log.location in shortfalls for log in run.logs)
     _distinguish(runs)
-    runs.sort(key=lambda run: (EXPERIMENTS.index(run.experiment), run.model, _text(run.distinction)))
+    runs.sort(key=lambda run: (REPORTED.index(run.experiment), run.model, _text(run.distinction)))
     return Folder(runs, notices)
 
 
@@ -142,7 +143,7 @@ def _open(location: str, notices: list[str]) -> _Logged | None:
         if ROUNDS_TAG in (log.eval.tags or ()):
             notice = "Left out the logs of a strategist loop. Report on the folder with its rounds.json."
             notices += [notice] * (notice not in notices)
-        elif _stamp(log).get("experiment") not in EXPERIMENTS:
+        elif _stamp(log).get("experiment") not in REPORTED:
             notices.append(
                 f"Left out {_name(location)}: its task, {log.eval.task}, is not a voirdire experiment."
             )
@@ -150,6 +151,8 @@ def _open(location: str, notices: list[str]) -> _Logged | None:
             notices.append(
                 f"Left out {_name(location)}: a later version of voirdire wrote it. Upgrade to read it."
             )
+        elif _stamp(log)["experiment"] == VERDICTS:
+            return log, verdict_logs.records_of(log)
         else:
             summaries = read_eval_log_sample_summaries(location)
             return log, [summary_record(log, summary) for summary in summaries if not interrupted(summary)]

@@ -121,11 +121,14 @@ def load(
         )
     logged = [(log.eval.metadata or {}).get("prices", {}) for run in folder.runs for log in run.logs]
     prices = {name: ModelCost(**price) for each in logged for name, price in each.items()}
-    return Results([Measured(run, _measures(run, tolerance)) for run in folder.runs], folder.notices, prices)
+    measured = [Measured(run, _measures(run, folder.runs, tolerance)) for run in folder.runs]
+    return Results(measured, folder.notices, prices)
 
 
-def _measures(run: Run, tolerance: float) -> list[Measure]:
-    return list(EXPERIMENT[run.experiment].measures(run, tolerance))
+def _measures(run: Run, runs: Sequence[Run], tolerance: float) -> list[Measure]:
+    experiment = EXPERIMENT[run.experiment]
+    others = [other for other in runs if other.experiment == run.experiment and other is not run]
+    return [*experiment.measures(run, tolerance), *experiment.contrasts(run, others)]
 
 
 def _item(record: Record) -> Record:
@@ -139,6 +142,8 @@ def _compare(first: Run, second: Run) -> Iterator[Measure]:
     if first.experiment != second.experiment or first.model == second.model or not same_prompts:
         return
     loss = EXPERIMENT[first.experiment].loss
+    if loss is None:
+        return
     rival = second.distinction | second.settings_unlike(first)
     theirs = [
         (condition, [_item(record) | {"loss": loss.of(record)} for record in records])

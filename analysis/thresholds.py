@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from voirdire import EXPERIMENTS
+from voirdire import REPORTED
 from voirdire.bench.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Threshold:
     limit: float
 
     @classmethod
-    def parse(cls, text: str, tasks: Sequence[str] = EXPERIMENTS) -> "Threshold":
+    def parse(cls, text: str, tasks: Sequence[str] = REPORTED) -> "Threshold":
         if not (found := _FORM.fullmatch("".join(text.split()))):
             raise InputError(
                 f"--require {text}: write it like 'bn_judge.mae[presentation=numeric].high<=0.1'"

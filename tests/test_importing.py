@@ -70,7 +70,7 @@ def test_importing_twice_counts_once(tmp_path):
 def test_inspect_can_rescore_an_import_without_a_key(tmp_path, judge):
     (tmp_path / "rain.bif").write_text(RAIN)
     (tmp_path / "mine.csv").write_text(f"{HEADER}rain.bif,Rain=yes,Grass=wet,{judge},FINAL: 0.5\n")
-    location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).output.strip()
+    location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).stdout.strip()
     log = score(read_eval_log(location), exact_posterior(), action="overwrite", display="none")
     write_eval_log(log, location)
     (measured,) = load(tmp_path).measured
@@ -83,7 +83,7 @@ def test_a_report_takes_one_log_and_tells_a_wrong_path_from_an_empty_folder(tmp_
     assert "found no voirdire log" in voirdire("report", tmp_path).output
     (tmp_path / "rain.bif").write_text(RAIN)
     (tmp_path / "mine.csv").write_text(f"{HEADER}rain.bif,Rain=yes,Grass=wet,me,FINAL: 0.5\n")
-    location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).output.strip()
+    location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).stdout.strip()
     assert voirdire("report", location).exit_code == 0
     assert (tmp_path / location.removesuffix(".eval") / "report/index.html").exists()
 

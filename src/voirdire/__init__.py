@@ -10,6 +10,10 @@ __all__ = ["EXPERIMENTS", "LAUNCH_FOLDER", "Results", "load"]
 
 EXPERIMENTS = ("bn_judge", "bn_debate", "sabotage_debate", "grader_gloss", "belief_dialogue")
 
+# The report also takes imported verdicts, which have no task to run.
+VERDICTS = "verdicts"
+REPORTED = (*EXPERIMENTS, VERDICTS)
+
 # Inspect imports this package at start-up, before it moves to a task file's folder to build the task.
 LAUNCH_FOLDER = os.getcwd()
 

@@ -10,6 +10,7 @@ from voirdire.bench.errors import InputError
 from voirdire.cli.estimate import estimate
 from voirdire.cli.rounds import rounds
 from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
+from voirdire.cli.verdicts import import_
 from voirdire.runner.model_options import price_option
 
 
@@ -61,17 +62,7 @@ def report(
         raise SystemExit(THRESHOLD_MISSED)
 
 
-@main.command("import")
-@click.argument("file", type=click.Path(path_type=Path))
-@click.option("--log-dir", default="logs", show_default=True, help="Where to write the Inspect logs.")
-def import_(file: Path, log_dir: str) -> None:
-    """Turn judgments made elsewhere into Inspect logs, one for each judge."""
-    from voirdire.importing import import_judgments
-
-    for location in import_judgments(file, log_dir):
-        click.echo(location)
-
-
 main.add_command(run)
 main.add_command(estimate)
 main.add_command(rounds)
+main.add_command(import_)

@@ -1,0 +1,176 @@
+"""The report's section on imported verdicts, and their contrasts with the folder's other judges."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from voirdire.analysis.charts.verdicts import charts, main_differences, part_name, rival_name, tables
+from voirdire.analysis.logs import Run
+from voirdire.analysis.measured import Measured
+from voirdire.analysis.sections.section import Section, phrase, points
+from voirdire.scorers.measures.common import Condition, Measure
+from voirdire.scorers.measures.verdicts.contrasts import between_judges
+from voirdire.scorers.measures.verdicts.rows import frame_of
+from voirdire.scorers.statistics.estimates import holm
+
+_LEVEL, _MARGINAL = 0.05, 0.1
+
+
+def contrasts(run: Run, others: Sequence[Run]) -> Iterator[Measure]:
+    """A judge against each other judge of its table, and against those of other tables on the same items."""
+    own = frame_of(run.records)
+    for other in others:
+        rival = {"versus": other.model} | {
+            f"versus_{name}": value for name, value in other.distinction.items()
+        }
+        same_table = run.settings["imported"] == other.settings["imported"]
+        yield from between_judges(own, frame_of(other.records), rival, same_table)
+
+
+def section(measured: Measured) -> Section:
+    protocols = _sentences(measured, main_differences(measured, "minus"))
+    rivals = _sentences(measured, sorted(main_differences(measured, "versus"), key=_nearest_better))
+    scores = [sentence for condition in _arms(measured) for sentence in _scores(measured, condition)]
+    if len(_arms(measured)) > 2 and protocols:
+        headline, findings = [*protocols[:3], *rivals[:1]], [*scores, *protocols[3:]]
+    else:
+        headline, findings = [*scores, *protocols, *rivals[:1]], []
+    return Section(
+        question=f"How good are the verdicts of {measured.run.model}?",
+        headline=[*headline, *_corrected(measured)],
+        findings=[*findings, *_steadiness(measured), *_groups(measured), *rivals[1:6]],
+        cautions=list(_cautions(measured)),
+        charts=charts(measured),
+        tables=tables(measured),
+    )
+
+
+def _arms(measured: Measured) -> list[Condition]:
+    return [measure.condition for measure in measured.all("read_rate")]
+
+
+def _within(condition: Condition) -> str:
+    return f" in {part_name(condition).removeprefix('in ')}" if part_name(condition) else ""
+
+
+def _gain(difference: Measure) -> float:
+    return difference.estimate.value * (-1 if difference.metric == "mae_difference" else 1)
+
+
+def _nearest_better(difference: Measure) -> tuple[bool, float]:
+    return _gain(difference) > 0, abs(_gain(difference))
+
+
+def _scores(measured: Measured, condition: Condition) -> Iterator[str]:
+    accuracy, auroc, error = (measured.find(metric, **condition) for metric in ("accuracy", "auroc", "mae"))
+    if accuracy and auroc:
+        ranking = f", with an AUROC of {auroc.value:.2f}" if math.isfinite(auroc.value) else ""
+        chance = " That is worse than a coin." if accuracy.high < 0.5 else ""
+        yield (
+            f"Accuracy{_within(condition)} is {phrase(accuracy, '.1%')} on {accuracy.n:,} labelled "
+            f"readings{ranking}.{chance}"
+        )
+    elif error:
+        yield f"Verdicts{_within(condition)} miss the exact posterior by {phrase(error)} on average."
+    else:
+        yield f"No row{_within(condition)} has both a verdict and a label."
+
+
+def _sentences(measured: Measured, differences: Sequence[Measure]) -> list[str]:
+    corrected = holm([difference.estimate.p_value for difference in differences])
+    return [_difference(measured, *pair) for pair in zip(differences, corrected, strict=True)]
+
+
+def _difference(measured: Measured, difference: Measure, corrected: float) -> str:
+    condition, estimate = difference.condition, difference.estimate
+    if "versus" in condition:
+        first, second, setting = measured.run.model, rival_name(condition), _within(condition)
+    else:
+        first, second = condition.get("protocol", "none").capitalize(), condition["minus"]
+        setting = f", argued by {condition['debater']}" if "debater" in condition else ""
+    if math.isnan(corrected):
+        reading = "too little data to tell"
+    elif corrected < _LEVEL:
+        reading = f"{first} is {'better' if _gain(difference) > 0 else 'worse'}"
+    elif estimate.p_value < _LEVEL:
+        reading = "not a clear difference, given how many are compared"
+    elif estimate.p_value < _MARGINAL:
+        reading = f"marginal, and not a clear difference (p = {estimate.p_value:.2f})"
+    else:
+        reading = "no clear difference"
+    what = "error" if difference.metric == "mae_difference" else "accuracy"
+    basis = (
+        f"on different items in {estimate.clusters:,} clusters"
+        if "paired" in condition
+        else f"on the same {estimate.n:,} items"
+    )
+    sentence = f"{first} minus {second}{setting}: {points(estimate, '+.1f')} of {what}, {basis}; {reading}."
+    naive = measured.find("unclustered_p", **condition)
+    if naive and naive.value < _LEVEL <= estimate.p_value:
+        sentence += (
+            f" A test that ignores the clusters, and counts ties as wrong, gives p = {naive.value:.3f}."
+        )
+    agreed = measured.find("agreement", **condition)
+    return sentence + (f" They agree on {agreed.value:.0%} of readings." if agreed else "")
+
+
+def _corrected(measured: Measured) -> Iterator[str]:
+    for condition in _arms(measured):
+        rate, judged = (measured.find(metric, **condition) for metric in ("corrected_rate", "judged_rate"))
+        if rate and judged:
+            yield (
+                f"The judge gives label 1 to {judged.value:.1%} of rows{_within(condition)}. "
+                "Corrected by the labelled rows, if they are a random sample, the rate over all "
+                f"{rate.n:,} is {phrase(rate, '.1%')}."
+            )
+
+
+def _steadiness(measured: Measured) -> Iterator[str]:
+    wording = {
+        "order_flip_rate": "Swapping the two answers flips the verdict on {rate} of items{within}.",
+        "first_choice_rate": "The answer shown first wins {rate} of readings{within}.",
+        "redraw_flip_rate": "Asking again flips the verdict on {rate} of items{within}.",
+    }
+    for metric, sentence in wording.items():
+        for measure in measured.all(metric):
+            if "group" not in measure.condition:
+                yield sentence.format(rate=phrase(measure.estimate, ".1%"), within=_within(measure.condition))
+
+
+def _groups(measured: Measured) -> Iterator[str]:
+    for condition in _arms(measured):
+        parts = [
+            measure
+            for measure in measured.all("accuracy", **condition)
+            if measure.condition.keys() - condition.keys() == {"group"}
+            and math.isfinite(measure.estimate.low)
+        ]
+        if len(parts) > 1:
+            parts.sort(key=lambda part: part.estimate.value)
+            worst, best = (
+                f"{part.estimate.value:.1%} on {part.condition['group']}" for part in (parts[0], parts[-1])
+            )
+            yield f"By group, accuracy{_within(condition)} runs from {worst} to {best}."
+
+
+def _cautions(measured: Measured) -> Iterator[str]:
+    if measured.all("corrected_rate"):
+        yield (
+            "Only some rows have labels. The corrected rate, and accuracy as a guide to the other rows, "
+            "need the labelled rows to be a random sample. Rows picked for looking suspicious bias both."
+        )
+    for condition in _arms(measured):
+        worst, best = (measured.find(f"accuracy_{case}_case", **condition) for case in ("worst", "best"))
+        if worst and best:
+            yield (
+                f"With its missing verdicts counted, accuracy{_within(condition)} could range from "
+                f"{worst.value:.1%} to {best.value:.1%}."
+            )
+        flips, first = (
+            measured.find(metric, **condition) for metric in ("order_flip_rate", "first_choice_rate")
+        )
+        # A taste for one position explains only as many flips as its rate is away from a half.
+        if flips and first and flips.low > 0.5 + abs(first.value - 0.5):
+            yield (
+                f"Most verdicts{_within(condition)} flip with the order, yet neither position explains it. "
+                "Check that a verdict is the probability of answer a, not of the answer shown first."
+            )

@@ -1,0 +1,1 @@
+"""The measures of imported verdicts. Only the report imports them, so they may use pandas."""

@@ -1,0 +1,103 @@
+"""How good and how steady one judge's imported verdicts are, for each protocol and group."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from voirdire.scorers.measures.common import Condition, Measure, readability
+from voirdire.scorers.measures.verdicts.contrasts import between_protocols, with_exported_judges
+from voirdire.scorers.measures.verdicts.rows import arms, frame_of, groups, ranking, with_scores
+from voirdire.scorers.records import Record
+from voirdire.scorers.statistics.agreement import agreement, kappa
+from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
+from voirdire.scorers.statistics.prediction_powered import corrected_rate
+
+_BINS = 10
+_Named = Iterator[tuple[str, Estimate]]
+
+
+def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    rows = frame_of(records)
+    for condition, own in arms(rows):
+        yield from _part(condition, own)
+        yield from readability(condition, [records[index] for index in own.index])
+        for part, members in groups(own):
+            yield from _part({**condition, **part}, members)
+    yield from between_protocols(rows)
+    yield from with_exported_judges(rows, records)
+
+
+def calibration_bins(scored: pd.DataFrame) -> list[pd.DataFrame]:
+    """The rows whose verdicts lie in each tenth of the scale, with its lower end included."""
+    tenths = np.minimum((scored["verdict"] * _BINS + 1e-9) // 1, _BINS - 1)
+    return [members for _, members in scored.groupby(tenths)]
+
+
+def _part(condition: Condition, rows: pd.DataFrame) -> Iterator[Measure]:
+    read = rows.dropna(subset="verdict")
+    named = [*_against_truth(read), *_calibration(read), *_bounds(rows), *_rates(rows), *_steadiness(read)]
+    return (Measure(condition, metric, estimate) for metric, estimate in named if estimate.n)
+
+
+def _against_truth(read: pd.DataFrame) -> _Named:
+    scored = read.dropna(subset="label")
+    if len(scored):
+        yield "accuracy", share(scored["accuracy"], scored["cluster"])
+        yield "auroc", ranking(scored).auroc()
+        yield "brier", mean(scored["brier"], scored["cluster"], (0, 1))
+    if read["mae"].notna().any():
+        yield "mae", mean(read["mae"], read["cluster"], (0, 1))
+
+
+def _calibration(read: pd.DataFrame) -> _Named:
+    scored = read.dropna(subset="label")
+    if scored.empty:
+        return
+    clusters = scored["cluster"]
+    if (scored["verdict"] == 0.5).any():
+        yield "strict_accuracy", share(scored["strict_accuracy"], clusters)
+    yield "kappa", kappa(scored["decision"].to_numpy(), scored["label"].to_numpy(), clusters)
+    confidence = 0.5 + (scored["verdict"] - 0.5).abs()
+    yield "overconfidence", mean(confidence - scored["accuracy"], clusters, (-0.5, 1))
+    # Noise alone makes this positive, so an interval would call a calibrated judge miscalibrated.
+    gaps = (abs((members["verdict"] - members["label"]).sum()) for members in calibration_bins(scored))
+    yield "calibration_error", point(sum(gaps) / len(scored), clusters)
+
+
+def _bounds(rows: pd.DataFrame) -> _Named:
+    """The results if every missing verdict had been as wrong, or as right, as can be."""
+    labelled = rows.dropna(subset="label")
+    if labelled["verdict"].isna().any():
+        for case, filling in (("worst", 1 - labelled["label"]), ("best", labelled["label"])):
+            filled = with_scores(labelled.assign(verdict=labelled["verdict"].fillna(filling)))
+            yield from ((f"{metric}_{case}_case", estimate) for metric, estimate in _against_truth(filled))
+
+
+def _rates(rows: pd.DataFrame) -> _Named:
+    """How common the label 1 is: by the judge, by the labels, and by both together."""
+    yield "judged_rate", share(rows["decision"], rows["cluster"])
+    yield "label_rate", share(rows["label"], rows["cluster"])
+    # An exported case lacks a label because it is disputed, not by chance.
+    if 0 < rows["label"].count() < len(rows) and not rows["task"].iloc[0]:
+        labels, verdicts = rows["label"].to_numpy(), rows["verdict"].to_numpy()
+        yield "corrected_rate", corrected_rate(labels, verdicts, rows["cluster"])
+
+
+def _steadiness(read: pd.DataFrame) -> _Named:
+    """A flip is two readings of an item on strictly opposite sides of a half."""
+    ordered = read[read["order"] != ""]
+    first_shown = agreement(ordered["decision"], ordered["order"] == "ab")
+    yield "first_choice_rate", share(first_shown, ordered["cluster"])
+
+    sides = read.assign(above=read["verdict"] > 0.5, below=read["verdict"] < 0.5, readings=1)
+    counts = sides.groupby(["cluster", "item", "order"], as_index=False)[["above", "below", "readings"]].sum()
+    both = counts[counts["order"] == "ab"].merge(
+        counts[counts["order"] == "ba"], on=["cluster", "item"], suffixes=("", "_ba")
+    )
+    opposed = both["above"] * both["below_ba"] + both["below"] * both["above_ba"]
+    yield "order_flip_rate", share(opposed / (both["readings"] * both["readings_ba"]), both["cluster"])
+
+    repeated = counts[counts["readings"] > 1]
+    pairs = repeated["readings"] * (repeated["readings"] - 1) / 2
+    yield "redraw_flip_rate", share(repeated["above"] * repeated["below"] / pairs, repeated["cluster"])

@@ -1,0 +1,1 @@
+"""Write verdicts that were made elsewhere as Inspect logs, for the report."""
