@@ -66,6 +66,19 @@ def test_importing_twice_counts_once(tmp_path):
     assert table["verdict"].isna().tolist() == [True, False]
 
 
+def test_a_person_s_bare_numbers_are_read_and_a_file_with_none_is_refused(tmp_path):
+    (tmp_path / "rain.bif").write_text(RAIN)
+    for name, replies in (("none", ["no idea"]), ("bare", ["0.43", "20%", "no idea"])):
+        rows = "".join(f"rain.bif,Rain=yes,,me,{reply}\n" for reply in replies)
+        (tmp_path / f"{name}.csv").write_text(HEADER + rows)
+    refused = voirdire("import", tmp_path / "none.csv", "--log-dir", tmp_path / "logs")
+    assert refused.exit_code == 1 and "Read 0 of 1 rows" in refused.output
+    assert (
+        "Read 2 of 3 rows" in voirdire("import", tmp_path / "bare.csv", "--log-dir", tmp_path / "logs").output
+    )
+    assert sorted(load(tmp_path / "logs").samples("bn_judge")["verdict"].dropna()) == [0.2, 0.43]
+
+
 @pytest.mark.parametrize("judge", ["a person", "openai/gpt-5"])
 def test_inspect_can_rescore_an_import_without_a_key(tmp_path, judge):
     (tmp_path / "rain.bif").write_text(RAIN)

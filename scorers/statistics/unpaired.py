@@ -50,6 +50,6 @@ def _signed_means(samples: Sequence[Sample], signs: Sequence[int], offset: float
     if fewest < MIN_CLUSTERS:
         # A large arm cannot lend its clusters to a small one.
         return replace(estimate, clusters=fewest)
-    if all(np.ptp(values[member]) == 0 for member in members):
+    if all(len(np.unique(values[member])) == 1 for member in members):
         return replace(estimate, infer=None)
     return estimate

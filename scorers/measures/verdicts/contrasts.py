@@ -108,7 +108,7 @@ def _agreement(first: pd.DataFrame, second: pd.DataFrame) -> _Named:
         rows.dropna(subset="verdict").groupby(keys).agg({"decision": "mean", "cluster": "first"})
         for rows in (first, second)
     )
-    both = own.join(theirs, how="inner", rsuffix="_theirs")
+    both = own.merge(theirs, on=keys, suffixes=("", "_theirs"))
     if len(both):
         pair = both["decision"].to_numpy(), both["decision_theirs"].to_numpy()
         yield "agreement", share(agreement(*pair), both["cluster"])

@@ -10,7 +10,7 @@ from inspect_ai.scorer import Score
 from voirdire.bench.identity import digest
 from voirdire.bench.networks.judgments import Judgment, read_judgments
 from voirdire.importing.writing import Imported, imported_log
-from voirdire.prompts.reading.replies import Reply
+from voirdire.prompts.reading.replies import Reply, imported_reply
 from voirdire.scorers.bn_judge import COLUMNS, posterior_score
 from voirdire.scorers.metrics import headline_values
 from voirdire.scorers.records import Record, record_of
@@ -33,7 +33,7 @@ def _log(judge: str, judgments: list[Judgment], file: str) -> tuple[EvalLog, lis
     content = digest(judge, [(each.id, each.metadata["_item"], each.reply) for each in judgments])
     samples, records = [], []
     for judgment in judgments:
-        reply = Reply(text=judgment.reply, stop="unknown")
+        reply = imported_reply(judgment.reply)
         score = posterior_score(reply, judgment.metadata["exact"])
         samples.append(_sample(judgment, reply, score, content))
         records.append(record_of(judgment.id, 1, judgment.metadata, score))

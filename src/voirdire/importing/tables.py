@@ -10,7 +10,7 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.tables import Row, read_rows
 from voirdire.bench.verdicts import Judged, VerdictRow, read_verdicts
 from voirdire.importing.writing import Imported, imported_verdicts
-from voirdire.prompts.reading.replies import Reading, Reply, Status, read_reply
+from voirdire.prompts.reading.replies import Reading, Status, imported_reply, read_reply
 
 
 class _AnyRow(Row):
@@ -50,7 +50,7 @@ def readings_of(rows: Sequence[Judged]) -> Iterator[Reading]:
         if row.verdict is not None:
             yield Reading(Status.READ, row.verdict)
         else:
-            yield read_reply(Reply(text=row.reply, stop="unknown"))
+            yield read_reply(imported_reply(row.reply))
 
 
 def _verdict(row: VerdictRow, reading: Reading) -> Verdict:
