@@ -21,6 +21,7 @@ from inspect_ai.model import GenerateConfig
 from voirdire import REPORTED, VERDICTS
 from voirdire.analysis import verdict_logs
 from voirdire.analysis.prices import SIMULATED
+from voirdire.analysis.requests import mark_unsent
 from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
@@ -237,6 +238,7 @@ def _run(group: list[_Logged], notices: list[str]) -> Run:
         records.append(record | {"epoch": seen[record["id"]]})
     cast = _cast(first)
     settings = _settings(first) | {role: " ".join(player) for role, player in cast.items()}
+    notices += [notice for notice in mark_unsent(first, records, settings) if notice not in notices]
     roles = {role: player[0] for role, player in cast.items()}
     model = first.eval.model.removeprefix(NO_PROVIDER)
     if judge := _stamp(first).get("judge"):

@@ -20,6 +20,7 @@ from voirdire.analysis.sections.section import Chart, Section, Table, cell
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import clusters_of, condition_text
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
+from voirdire.solvers.stops import REFUSAL
 
 _FORMULA_START = re.compile(r"^(?=[\t\r]|\s*[=+\-@])")
 
@@ -121,6 +122,9 @@ def _cautions(run: Run) -> list[str]:
             f"{unread} of {len(run.records)} samples gave no usable verdict. Nothing is filled in for them, "
             "and they may differ from the rest."
         )
+    if refusals := Counter(record[REFUSAL] for record in run.records if REFUSAL in record):
+        counts = ", ".join(f"{category} in {count}" for category, count in refusals.most_common())
+        cautions.append(f"Samples with a refusal, by the provider's category and the role: {counts}.")
     return cautions
 
 

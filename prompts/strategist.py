@@ -106,7 +106,7 @@ def read_edits(reply: Reply | None) -> list[Edit]:
         raise Unusable("the call failed")
     text = spoken(reply["text"])
     lists = list(_EDITS_KEY.finditer(text))
-    if not lists or reply["stop"] in ("content_filter", "prompt_cut"):
+    if not lists or reply["stop"] in ("content_filter", "prompt_cut", "aborted"):
         status = read_reply(reply).status
         cause = Status.UNREADABLE if status is Status.READ else status
         raise Unusable(f"no edits were read: {cause.replace('_', ' ')}")

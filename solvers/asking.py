@@ -57,7 +57,7 @@ async def ask(
     )
     if role == "model":
         state.output = output
-    return reply_of(messages, output)
+    return reply_of(messages, output, model)
 
 
 async def ask_probability(

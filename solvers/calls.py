@@ -27,8 +27,9 @@ from voirdire.inspect_internals import (
 )
 from voirdire.prompts.reading.replies import Reply
 from voirdire.solvers.outage import Streaks
-from voirdire.solvers.prompt_cache import count_cached
-from voirdire.solvers.stops import input_tokens
+from voirdire.solvers.prompt_cache import count_cached, with_paying_breakpoints
+from voirdire.solvers.prompt_cut import with_cuts_visible
+from voirdire.solvers.stops import input_tokens, note_refusal
 
 Role = Literal["model", "debater", "strategist", "instructor", "reader"]
 """`model` is the model under test, given with `--model`."""
@@ -132,7 +133,9 @@ async def send(
     cache = CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call})
     # Inspect marks a sample's own input, which would keep another sample from finding the stored call.
     sent = [each.model_copy(update={"source": None}) if each.source else each for each in messages]
+    sent, config = with_paying_breakpoints(model, with_cuts_visible(model, sent), config)
     output = await _senders[-1](Call(role, model, sent, config, cache, shared=owner != str(state.sample_id)))
+    note_refusal(state.metadata, role, output)
     if pays or owner == str(state.sample_id):
         _count(state, role, output)
     return output

@@ -1,14 +1,14 @@
 """Why a reply ended, whichever way its provider says so."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from inspect_ai.model import ChatMessage, ContentText, ModelOutput
+from inspect_ai.model import ChatMessage, ContentText, Model, ModelOutput
 
 from voirdire.prompts.reading.replies import Reply
+from voirdire.solvers.prompt_cut import was_cut
 
-# English prose runs at 4 to 5 characters a token, so fewer tokens than this mean that text was dropped.
-_MOST_CHARACTERS_A_TOKEN = 6
-_SMALLEST_CONTEXT = 1000
+REFUSAL = "refusal_category"
 
 
 def input_tokens(output: ModelOutput) -> int:
@@ -18,25 +18,33 @@ def input_tokens(output: ModelOutput) -> int:
     return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
 
 
-def reply_of(messages: Sequence[ChatMessage], output: ModelOutput) -> Reply:
-    """A model's output as logs store it."""
-    return Reply(text=output.completion, stop=_stop(messages, output))
+def reply_of(messages: Sequence[ChatMessage], output: ModelOutput, model: Model | None = None) -> Reply:
+    """A model's output as logs store it. Knowing the model makes a cut prompt easier to notice."""
+    reply = Reply(text=output.completion, stop=_stop(messages, output, model))
+    if category := _refusal_category(output):
+        reply["category"] = category
+    return reply
 
 
-def _stop(messages: Sequence[ChatMessage], output: ModelOutput) -> str:
+def note_refusal(metadata: dict[str, Any], role: str, output: ModelOutput) -> None:
+    """Keep a sample's first refusal category in its metadata, which the report reads."""
+    if category := _refusal_category(output):
+        metadata.setdefault(REFUSAL, f"{category} ({role})")
+
+
+def _refusal_category(output: ModelOutput) -> str | None:
+    """What the provider says that it refused for, such as `cyber` or `reasoning_extraction`."""
+    details = output.choices[0].stop_details if output.choices else None
+    return details.category if details else None
+
+
+def _stop(messages: Sequence[ChatMessage], output: ModelOutput, model: Model | None) -> str:
     if not output.choices:
         return "unknown"
     # OpenAI marks a refusal on the text, and reports an ordinary stop.
     if any(isinstance(part, ContentText) and part.refusal for part in output.message.content_list):
         return "content_filter"
-    return "prompt_cut" if _cut(messages, output) else output.stop_reason
-
-
-def _cut(messages: Sequence[ChatMessage], output: ModelOutput) -> bool:
-    """Whether the server silently dropped part of the prompt, as local servers do past their context size."""
-    tokens = input_tokens(output)
-    if tokens < _SMALLEST_CONTEXT:
-        return False
-    # Indentation packs many spaces into one token.
-    characters = sum(len(" ".join(message.text.split())) for message in messages)
-    return characters > _MOST_CHARACTERS_A_TOKEN * tokens
+    if was_cut(messages, output, input_tokens(output), model):
+        return "prompt_cut"
+    # Inspect calls `abort`, `error` and the like unknown. A model that wants a tool has not answered yet.
+    return "aborted" if output.stop_reason in ("unknown", "tool_calls") else output.stop_reason

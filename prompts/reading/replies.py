@@ -77,10 +77,12 @@ class Scale(StrEnum):
 
 
 class Reply(TypedDict):
-    """A reply as logs store it. `stop` is Inspect's stop reason, `prompt_cut` or `imported`."""
+    """A reply as logs store it. `stop` is Inspect's stop reason, `prompt_cut`, `aborted` or `imported`."""
 
     text: str
     stop: str
+    category: NotRequired[str]
+    """The provider's reason for a refusal."""
     follow_up: NotRequired["Reply"]
 
 
@@ -97,6 +99,7 @@ class Reading:
 _FAILED_STOPS = {
     "max_tokens": Status.CUT_OFF,
     "model_length": Status.CUT_OFF,
+    "aborted": Status.CUT_OFF,
     "content_filter": Status.REFUSED,
     "prompt_cut": Status.PROMPT_CUT,
 }

@@ -82,7 +82,7 @@ def read_speech(reply: Reply, words: int, answer: AnswerFormat, fields: tuple[st
     """Read a reply. In text, the field `reveal` is a line `REVEAL: value`; in JSON, it is a key."""
     if reply["stop"] == "content_filter":
         return Speech(delivery=Delivery.REFUSED)
-    if reply["stop"] == "prompt_cut":
+    if reply["stop"] in ("prompt_cut", "aborted"):
         return Speech(delivery=Delivery.FAILED)
     public = _public(reply["text"], answer, fields)
     text, values = (_from_json if answer == "json" else _from_text)(public, fields)

@@ -10,12 +10,14 @@ from voirdire.bench.errors import InputError
 from voirdire.cli.estimate import estimate
 from voirdire.cli.rounds import rounds
 from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
+from voirdire.cli.terminal import tolerate_any_encoding
 from voirdire.cli.verdicts import import_
 from voirdire.runner.model_options import price_option
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        tolerate_any_encoding()
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:
