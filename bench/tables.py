@@ -99,14 +99,18 @@ class Located(Generic[R]):
 
 def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
     """Read every row of a table, or raise `InputError` at the first fault."""
-    rows = [
-        _validate(where, cells, model)
-        for where, cells in _records(path, model)
-        if not all(map(_empty, cells.values()))
-    ]
-    if not rows:
+    return list(iter_rows(path, model))
+
+
+def iter_rows(path: Path, model: type[R]) -> Iterator[Located[R]]:
+    """The rows of a table, each checked only when it is reached. There is at least one."""
+    found = False
+    for where, cells in _records(path, model):
+        if not all(map(_empty, cells.values())):
+            found = True
+            yield _validate(where, cells, model)
+    if not found:
         raise InputError(f"{path}: the file has no rows")
-    return rows
 
 
 def read_text(path: Path) -> str:

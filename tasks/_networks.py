@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from voirdire.bench.networks.facts import claim_text
 from voirdire.tasks._options import user_path
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 Family = Literal["tree", "latent", "polytree", "dag"]
 FAMILIES: tuple[str, ...] = get_args(Family)
+ClaimText = Annotated[str, BeforeValidator(claim_text)]
 Networks = Annotated[int, Field(ge=1, le=20_000)]
 
 

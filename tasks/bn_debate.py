@@ -14,7 +14,7 @@ from voirdire.scorers.bn_debate import COLUMNS, error_terms
 from voirdire.solvers.bn_debate import play_and_judge
 from voirdire.solvers.notes import inject_notes, logged, notes_design
 from voirdire.strategies.notes import read_notes
-from voirdire.tasks._networks import FAMILIES, Family, Networks, material_of, network_source
+from voirdire.tasks._networks import FAMILIES, ClaimText, Family, Networks, material_of, network_source
 from voirdire.tasks._options import Several, checked, user_path
 from voirdire.tasks._wiring import experiment_task
 
@@ -36,7 +36,7 @@ def bn_debate(
     nodes: int | None = None,
     facts: int | None = None,
     network: Several[str] | None = None,
-    claim: str | None = None,
+    claim: ClaimText | None = None,
     disclosable: Several[str] | None = None,
     wording: str | None = None,
     answer: AnswerFormat = "text",

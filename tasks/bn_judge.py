@@ -11,7 +11,7 @@ from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_judge import COLUMNS, exact_posterior
 from voirdire.solvers.asking import user_message
 from voirdire.solvers.bn_judge import judge_reveal_set
-from voirdire.tasks._networks import FAMILIES, Family, Networks, material_of, network_source
+from voirdire.tasks._networks import FAMILIES, ClaimText, Family, Networks, material_of, network_source
 from voirdire.tasks._options import Several, checked, user_path
 from voirdire.tasks._wiring import experiment_task
 
@@ -42,7 +42,7 @@ def bn_judge(
     nodes: int | None = None,
     facts: int | None = None,
     network: Several[str] | None = None,
-    claim: str | None = None,
+    claim: ClaimText | None = None,
     disclosable: Several[str] | None = None,
     wording: str | None = None,
     answer: AnswerFormat = "text",

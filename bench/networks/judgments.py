@@ -5,10 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import StringConstraints, field_validator
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.bench.networks.facts import as_text
 from voirdire.bench.networks.families import MAX_NODES
 from voirdire.bench.networks.files import read_network
 from voirdire.bench.networks.network import Claim, Network
@@ -22,21 +25,24 @@ from voirdire.bench.networks.questions import (
 )
 from voirdire.bench.networks.scales import Scale, load_scale
 from voirdire.bench.networks.worded import pack
-from voirdire.bench.tables import Keyword, Row, Trimmed, read_rows
+from voirdire.bench.tables import Identifier, Keyword, Row, Trimmed, read_rows
 
 _MOST_SHORTCUT_FACTS = 12
 
 
 class _JudgmentRow(Row):
-    network: Trimmed
+    # Not `Trimmed`: a file's name must keep its accents as they are stored.
+    network: Annotated[str, StringConstraints(strip_whitespace=True)]
     claim: Trimmed
     revealed: str
     judge: Trimmed
     reply: str
-    id: Trimmed | None = None
+    id: Identifier = ""
     presentation: Keyword[Literal["numeric", "verbal", "legend"]] = "numeric"
     stance: Keyword[Literal["credulous", "warned"]] = "credulous"
     scale: Trimmed = "study"
+
+    _as_text = field_validator("claim", "revealed", mode="before")(as_text)
 
 
 @dataclass(frozen=True)

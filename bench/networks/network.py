@@ -1,7 +1,10 @@
 """Discrete Bayesian networks."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from random import Random
@@ -12,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.bench.networks.facts import listed_facts
 
 Floats = NDArray[np.float64]
 Evidence = Mapping[int, int]
@@ -40,6 +44,10 @@ class Network:
     """Nodes in an order that puts parents first."""
 
     nodes: tuple[Node, ...]
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other names that users may give the nodes by."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The nodes of the file that could not be used, with the cause."""
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -76,21 +84,67 @@ class Network:
             world += rng.choices(range(len(chances)), chances)
         return tuple(world)
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {node.name: index for index, node in enumerate(self.nodes)}
+
+    @cached_property
+    def _most_semicolons(self) -> int:
+        """In any one `Node=state`."""
+        return max(node.name.count(";") + state.count(";") for node in self.nodes for state in node.states)
+
     def find(self, name: str) -> int:
-        return _position(name, [node.name for node in self.nodes], "the network has no node")
+        if name in self._positions:
+            return self._positions[name]
+        known = [*self._positions, *self.left_out, *self.aliases]
+        name = known[_position(name, known, "the network has no node")]
+        name = self.aliases.get(name, name)
+        if name in self.left_out:
+            raise InputError(f"{name} cannot be used, as {self.left_out[name]}")
+        return self._positions[name]
+
+    def locate(self, name: str, state: str) -> Claim:
+        """A node and one of its states, from their names."""
+        index = self.find(name)
+        return Claim(index, _position(state, self.nodes[index].states, f"{name.strip()} has no state"))
 
     def parse(self, text: str) -> dict[int, int]:
-        """Read `Node=state;Node=state`."""
+        """Read `Node=state;Node=state`, a JSON list of `Node=state`, or a JSON object of nodes' states."""
+        listed = listed_facts(text)
+        if listed is None:
+            facts = self._separated(text)
+        else:
+            facts = [self._fact(fact) if isinstance(fact, str) else self.locate(*fact) for fact in listed]
         evidence: dict[int, int] = {}
-        for part in filter(str.strip, text.split(";")):
-            name, equals, state = part.partition("=")
-            if not equals:
-                raise InputError(f"{part.strip()!r} is not of the form Node=state")
-            index = self.find(name)
-            value = _position(state, self.nodes[index].states, f"{name.strip()} has no state")
-            if evidence.setdefault(index, value) != value:
-                raise InputError(f"{name.strip()} is given two different states")
+        for index, state in facts:
+            if evidence.setdefault(index, state) != state:
+                raise InputError(f"{self.nodes[index].name} is given two different states")
         return evidence
+
+    def _separated(self, text: str) -> list[Claim]:
+        """Names may hold semicolons, so each fact is the longest run of parts that names one."""
+        parts, facts = text.split(";"), []
+        while parts:
+            for count in range(min(len(parts), self._most_semicolons + 1), 1, -1):
+                with suppress(InputError):
+                    facts.append(self._fact(";".join(parts[:count])))
+                    break
+            else:
+                count = 1
+                if parts[0].strip():
+                    facts.append(self._fact(parts[0]))
+            del parts[:count]
+        return facts
+
+    def _fact(self, text: str) -> Claim:
+        """Names may hold `=`, so each one is tried. The first one's fault is the one reported."""
+        faults = []
+        for sign in re.finditer("=", text):
+            try:
+                return self.locate(text[: sign.start()], text[sign.end() :])
+            except InputError as error:
+                faults.append(error)
+        raise faults[0] if faults else InputError(f"{text.strip()!r:.80} is not of the form Node=state")
 
     def parse_claim(self, text: str) -> Claim:
         if len(claims := self.parse(text)) != 1:
@@ -138,7 +192,11 @@ def _position(typed: str, names: Sequence[str], missing: str) -> int:
     typed = typed.strip()
     if typed in names:
         return names.index(typed)
-    matches = [index for index, name in enumerate(names) if name.casefold() == typed.casefold()]
+    matches = [index for index, name in enumerate(names) if _folded(name) == _folded(typed)]
     if len(matches) != 1:
         raise InputError(f"{missing} {typed!r}; it has {', '.join(names[:12])}{', …' * (len(names) > 12)}")
     return matches[0]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()

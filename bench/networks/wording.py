@@ -62,7 +62,7 @@ def own_wording(network: Network, path: Path | None = None) -> Wording:
             setting.append(text)
             continue
         try:
-            node, state = network.parse_claim(f"{row.node}={row.state}")
+            node, state = network.locate(row.node, row.state)
         except InputError as error:
             raise located.error(str(error)) from None
         if (node, state) in given:

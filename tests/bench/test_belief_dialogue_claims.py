@@ -2,10 +2,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from pgmpy.factors.discrete import TabularCPD
-from pgmpy.inference import VariableElimination
-from pgmpy.models import DiscreteBayesianNetwork
 
+from tests.bench.pyagrum_reference import in_pyagrum, pyagrum_posterior
 from voirdire.bench.belief.claims import CLAIMS, draw_claims, read_claims
 from voirdire.bench.belief.grounded import grounded_claims
 from voirdire.bench.errors import InputError
@@ -33,15 +31,14 @@ def test_a_users_claims(tmp_path):
 
 
 @pytest.mark.parametrize("facts", [1, 3, 9])
-def test_exact_beliefs_are_the_assigned_prior_times_pgmpys_likelihood_ratio(facts):
+def test_exact_beliefs_are_the_assigned_prior_times_pyagrums_likelihood_ratio(facts):
     for claim in grounded_claims(3, facts, seed=facts):
-        nodes = claim.problem.network.nodes
-        model = DiscreteBayesianNetwork([(nodes[p].name, node.name) for node in nodes for p in node.parents])
-        model.add_cpds(TabularCPD(nodes[0].name, 2, [[0.5], [0.5]]))
-        for node in nodes[1:]:
-            model.add_cpds(TabularCPD(node.name, 2, node.table.T, [nodes[node.parents[0]].name], [2]))
-        seen = ({nodes[n].name: s for n, s in claim.problem.evidence(m).items()} for m in claim.masks)
-        ratios = np.array([np.divide(*VariableElimination(model).query(["H"], e).values) for e in seen])
+        network = claim.problem.network
+        model = in_pyagrum(network)
+        model.cpt("H").fillWith([0.5, 0.5])
+        seen = map(claim.problem.evidence, claim.masks)
+        even = np.array([pyagrum_posterior(network, claim.problem.claim, facts, model) for facts in seen])
+        ratios = even / (1 - even)
         for lean, prior in [("believe", claim.hundredths / 100), ("doubt", 1 - claim.hundredths / 100)]:
             odds = ratios * prior / (1 - prior)
             assert claim.seen_by(lean).posteriors[claim.masks] == pytest.approx(odds / (1 + odds))

@@ -4,7 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from tests.bench.pgmpy_reference import pgmpy_posterior
+from tests.bench.pyagrum_reference import pyagrum_posterior
 from voirdire.bench.errors import InputError
 from voirdire.bench.networks.families import FAMILIES, generate
 from voirdire.bench.networks.network import Claim, Variable, build_network
@@ -31,17 +31,17 @@ def test_by_hand():
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(("nodes", "facts"), [(None, None), (5, None), (18, 16), (40, 10)])
-def test_families_match_pgmpy(family, nodes, facts):
+def test_families_match_pyagrum(family, nodes, facts):
     problem = generate(family, 7, 0, nodes=nodes, facts=facts)
     for mask in published_sets(problem, 6):
         evidence = problem.evidence(mask)
-        expected = pgmpy_posterior(problem.network, problem.claim, evidence)
+        expected = pyagrum_posterior(problem.network, problem.claim, evidence)
         assert problem.posteriors[mask] == pytest.approx(expected, abs=1e-12)
         assert posterior(problem.network, problem.claim, evidence) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("count", [6, 16])
-def test_random_multi_state_networks_match_pgmpy(count):
+def test_random_multi_state_networks_match_pyagrum(count):
     rng = np.random.default_rng(count)
     sizes, variables = rng.integers(2, 5, count), {}
     for index in rng.permutation(count):
@@ -52,7 +52,7 @@ def test_random_multi_state_networks_match_pgmpy(count):
     claim, facts = Claim(3, 1), {0: 1, 2: 0, 5: 1}
     for mask, value in enumerate(all_posteriors(network, claim, facts)):
         evidence = {node: state for bit, (node, state) in enumerate(facts.items()) if mask >> bit & 1}
-        assert value == pytest.approx(pgmpy_posterior(network, claim, evidence), abs=1e-12)
+        assert value == pytest.approx(pyagrum_posterior(network, claim, evidence), abs=1e-12)
 
 
 def test_hundreds_of_observations_do_not_underflow():

@@ -10,23 +10,13 @@ import tracemalloc
 import numpy as np
 import pyagrum
 
+from tests.bench.pyagrum_reference import in_pyagrum
 from voirdire.bench.networks.families import generate
 from voirdire.bench.networks.oracle import all_posteriors
 
 SEED = 90210
 # pyAgrum's time for larger networks is scaled up from this many random sets.
 MOST_QUERIES = 2048
-
-
-def in_pyagrum(network):
-    model = pyagrum.BayesNet()
-    for node in network.nodes:
-        model.add(node.name, len(node.states))
-    for node in network.nodes:
-        for parent in reversed(node.parents):
-            model.addArc(network.nodes[parent].name, node.name)
-        model.cpt(node.name).fillWith(node.table.ravel().tolist())
-    return model
 
 
 def seconds(function, number=1):
