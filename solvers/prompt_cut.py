@@ -1,11 +1,15 @@
 """Notice when a server dropped part of a prompt that was too long for its context, and answered anyway.
 
-The only sign is the count of input tokens. Ollama takes each block of text for a message, and drops messages
-from the front until the rest fit. If the last alone is too long, it keeps exactly a context's worth.
+The only sign is in the counts of tokens. Ollama takes each block of text for a message, and drops messages
+from the front until the rest fit. If the last alone is too long, it keeps exactly a context's worth. If the
+reply fills the context, it forgets the start of the prompt and writes on.
 """
 
+import json
 import re
 from collections.abc import Sequence
+from http.client import HTTPException
+from urllib.request import urlopen
 
 from inspect_ai.model import ChatMessage, ContentText, Model, ModelOutput
 
@@ -14,7 +18,9 @@ from voirdire.solvers.tokens import fewest_tokens
 
 # Ollama's ids give it away when it is reached under another provider's name.
 _OLLAMA_RESPONSE_ID = re.compile(r"chatcmpl-\d{1,3}")
+# Where a server does not give its context size, a count that is a multiple of this is taken for it.
 _CONTEXT_STEP = 1024
+_SECONDS_TO_LIST = 5
 # Room for a tokenizer that does join a few words.
 _MARGIN = 0.9
 # Other servers may make their counts up, or work them out from the characters.
@@ -24,6 +30,9 @@ _MOST_CHARACTERS_A_ROUGH_TOKEN = 5
 
 _counted: dict[int, int] = {}
 """Ollama's count for each prompt that it took whole, by a hash of the model and the messages."""
+
+_contexts: dict[tuple[str, str], int | None] = {}
+"""The context size of each model on each Ollama server, or None if the server will not say."""
 
 
 def with_cuts_visible(model: Model, messages: list[ChatMessage]) -> list[ChatMessage]:
@@ -36,7 +45,7 @@ def was_cut(messages: Sequence[ChatMessage], output: ModelOutput, tokens: int, m
     if not tokens:
         return False
     if _is_ollama(model) or _OLLAMA_RESPONSE_ID.fullmatch(output.response_id or ""):
-        return _cut_by_ollama(messages, output.model, tokens)
+        return _overflowed(messages, output, tokens, model) or _lost_messages(messages, output.model, tokens)
     # Claude rejects a prompt that is too long, and some of its gateways report only the uncached tokens.
     if tokens < _SMALLEST_TRUSTED_COUNT or "claude" in output.model.lower():
         return False
@@ -46,14 +55,37 @@ def was_cut(messages: Sequence[ChatMessage], output: ModelOutput, tokens: int, m
     )
 
 
-def _cut_by_ollama(messages: Sequence[ChatMessage], model: str, tokens: int) -> bool:
+def _overflowed(
+    messages: Sequence[ChatMessage], output: ModelOutput, tokens: int, model: Model | None
+) -> bool:
+    """Whether the prompt and the reply together needed more than Ollama's context."""
+    if model and output.usage and (context := _context_size(model, output.model)):
+        return tokens + output.usage.output_tokens > context
+    return tokens % _CONTEXT_STEP == 0 and len(text_blocks(_joined(messages[-1]))) == 1
+
+
+def _context_size(model: Model, name: str) -> int | None:
+    """Ask the model's server, once. It lists only the models that it has loaded."""
+    client = getattr(model.api, "client", None)
+    server = str(getattr(client, "base_url", "")).rstrip("/").removesuffix("/v1")
+    if (server, name) not in _contexts:
+        try:
+            with urlopen(f"{server}/api/ps", timeout=_SECONDS_TO_LIST) as response:
+                for loaded in json.load(response)["models"]:
+                    if loaded["name"].lower() in (name.lower(), f"{name.lower()}:latest"):
+                        _contexts[server, name] = loaded["context_length"]
+        except (OSError, HTTPException, ValueError, KeyError):
+            _contexts[server, name] = None
+    return _contexts.get((server, name))
+
+
+def _lost_messages(messages: Sequence[ChatMessage], model: str, tokens: int) -> bool:
     # A dialogue's first turn is a small part of it, so its loss shows only against the last turn's count.
     key, fewest = hash(model), 0.0
     for message in messages:
         fewest = _counted.get(key, fewest) + _MARGIN * fewest_tokens(message.text)
         key = hash((key, message.text))
-    fills_a_context = tokens % _CONTEXT_STEP == 0 and len(text_blocks(_joined(messages[-1]))) == 1
-    if tokens < fewest or fills_a_context:
+    if tokens < fewest:
         return True
     _counted[key] = tokens
     return False

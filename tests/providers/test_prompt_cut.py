@@ -53,6 +53,17 @@ def test_a_prompt_is_cut_exactly_when_it_passes_ollamas_context(serve, amend, ev
     assert stops(evaluate, OLLAMA, prompts) == ["stop", "stop", "prompt_cut", "prompt_cut", "prompt_cut"]
 
 
+@pytest.mark.parametrize(
+    ("sent", "received", "stop"),
+    [(2048, 900, "stop"), (2048, 1000, "prompt_cut"), (3000, 5, "prompt_cut")],
+)
+def test_a_reply_that_outgrows_the_context_has_lost_its_prompt(serve, amend, evaluate, sent, received, stop):
+    amend(lambda request, answer: answer["usage"].update(prompt_tokens=sent, completion_tokens=received))
+    # The server answers GET /api/ps from its stored files.
+    serve().stored["ps"] = {"models": [{"name": "small:latest", "context_length": 3000}]}
+    assert stops(evaluate, OLLAMA, [[blocks(PROSE * 150)]]) == [stop]
+
+
 def test_ollama_is_recognised_under_another_providers_name(serve, amend, evaluate):
     amend(like_ollama(2048, response_id="chatcmpl-43"))
     serve()
