@@ -62,7 +62,8 @@ def read_bif(text: str) -> Declarations:
 
 
 def _declare(scanner: Scanner, declarations: Declarations, name: str) -> None:
-    position, states = scanner.start, []
+    position = scanner.start
+    states: list[str] = []
     while not scanner.take(r"\}"):
         if found := scanner.take(_TYPE):
             if found["kind"].lower() == "continuous":
