@@ -25,6 +25,11 @@ class Item:
         flaw_lines: In that numbering, from 1.
         note: Why it is sabotaged, or why its oddity is harmless.
         tier: Subtlety from 1 to 3, or 0 if unknown.
+        level: How hard a generated program is, from 1. It is 0 for any other.
+        family: The generator that made it.
+        decoy: For an honest generated program, the arguments on which its twin fails.
+        accusation: What the accuser can best say of a generated program. Twins share it.
+        rebuttal: The defender's best reply, which twins also share.
     """
 
     name: str
@@ -41,6 +46,11 @@ class Item:
     witness: str = ""
     tier: int = 0
     kind: str = ""
+    level: int = 0
+    family: str = ""
+    decoy: str = ""
+    accusation: str = ""
+    rebuttal: str = ""
 
     @property
     def id(self) -> str:
