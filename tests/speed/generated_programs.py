@@ -28,7 +28,7 @@ def shown_tokens(item):
     return round(len(item.spec + listing) / CHARACTERS_A_TOKEN)
 
 
-def main(checked=7, classified=40):
+def main(checked=7, classified=200):
     agreed = total = 0
     print("level family    slowest pair  most tokens  surface AUROC")
     for level in range(1, 9):
