@@ -215,7 +215,7 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
     try:
         header = next(reader)
         number += 1
-        columns = _columns(header, model)
+        columns, required = _columns(header, model), _required(model)
         width = max(index for index, heading in enumerate(header, 1) if heading.strip())
         for cells in reader:
             number += 1
@@ -226,7 +226,7 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
                     f"put double quotes around a cell that contains {separator!r}"
                 )
             if cells != header:  # Joined files repeat it.
-                yield where, _by_column(columns[:width], cells + [""] * width)
+                yield where, _sheet_row(where, columns[:width], cells + [""] * width, required)
     except csv.Error:
         raise InputError(
             f"{path}, row {number + 1}: a quote is not closed, or text follows the closing quote; "
@@ -255,10 +255,11 @@ def _workbook_records(path: Path, model: type[Row]) -> _Records:
     place = f"{path}, sheet {name!r}" if len(sheets) > 1 else str(path)
     start = rows.index(header) + 1
     _check_header(place, start, header, model)
-    columns = _columns(header, model)
+    columns, required = _columns(header, model), _required(model)
     for number, cells in enumerate(rows[start:], start + 1):
         if cells != header:
-            yield f"{place}, row {number}", _by_column(columns, cells)
+            where = f"{place}, row {number}"
+            yield where, _sheet_row(where, columns, cells, required)
 
 
 def _check_header(place: str, number: int, header: Sequence[Cell], model: type[Row]) -> None:
@@ -274,11 +275,18 @@ def _check_header(place: str, number: int, header: Sequence[Cell], model: type[R
     _refuse_duplicates(f"{place}, row {number}", found)
 
 
-def _by_column(columns: list[str], cells: Sequence[Cell]) -> dict[str, Cell]:
-    return {
-        column: Spoiled(f"the spreadsheet error {cell}") if cell in _SPREADSHEET_ERRORS else cell
-        for column, cell in zip(columns, cells, strict=False)
-    }
+def _sheet_row(where: str, columns: list[str], cells: Sequence[Cell], required: list[str]) -> dict[str, Cell]:
+    """A row of a CSV file or a workbook by column, without the marks that spreadsheets and R leave."""
+    first = str(cells[0]).strip(" :").lower()
+    if first in ("total", "grand total") and not any(re.search(r"[^\W\d]", str(cell)) for cell in cells[1:]):
+        raise InputError(f"{where}: this is a row of totals; delete it")
+    row = dict(zip(columns, cells, strict=False))
+    for column, cell in row.items():
+        if cell in _SPREADSHEET_ERRORS:
+            row[column] = Spoiled(f"the spreadsheet error {cell}")
+        elif cell == "NA" and column not in required:
+            row[column] = ""
+    return row
 
 
 def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
@@ -296,7 +304,7 @@ def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
     except ValidationError as error:
         fault = error.errors()[0]
     column = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
-    # NA is an empty cell only where it cannot be a value.
+    # These words are an empty cell only where they cannot be a value.
     if values.get(column) in _MISSING and column in fields and not fields[column].is_required():
         return _validate(where, cells | {column: None}, model)
     cause = fault["msg"].removeprefix("Value error, ")

@@ -62,7 +62,9 @@ def own_wording(network: Network, path: Path | None = None) -> Wording:
             setting.append(text)
             continue
         try:
-            node, state = network.locate(row.node, row.state)
+            # A table's NA is an empty cell, but may be the name of a state.
+            is_na = not row.state and "NA" in network.nodes[network.find(row.node)].states
+            node, state = network.locate(row.node, "NA" if is_na else row.state)
         except InputError as error:
             raise located.error(str(error)) from None
         if (node, state) in given:

@@ -232,6 +232,12 @@ def test_shared_networks(reference_data, tmp_path, name):
     assert found["distance_from_ideal_reader", "presentation=verbal;stance=credulous"].value < 0.001
 
 
+def test_a_state_named_na_can_be_worded(tmp_path):
+    network = read_network(written(tmp_path, RAIN.replace("damp", "NA")))
+    words = written(tmp_path, "node,state,text\nNA,NA,A garden.\nGrass,NA,nobody looked", "words.csv")
+    assert own_wording(network, words).clauses[1][1] == "nobody looked"
+
+
 def test_own_wording_reaches_the_prompt(tmp_path):
     words = written(tmp_path, "Node;State;Text\n;;A garden.\nrain;Yes;it rained {{ 7 * 7 }}.\n", "words.csv")
     task = bn_judge(network=str(written(tmp_path, RAIN)), wording=str(words), claim="Rain=yes", networks=2)

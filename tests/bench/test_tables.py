@@ -12,6 +12,7 @@ from voirdire.bench import tables
 from voirdire.bench.belief.claims import read_claims
 from voirdire.bench.code.files import read_items
 from voirdire.bench.errors import InputError
+from voirdire.bench.gloss.ladders import read_ladders
 from voirdire.bench.tables import Flag, Keyword, Number, Row, Trimmed, read_rows
 
 AWKWARD = Path(__file__).parent / "awkward-files"
@@ -167,6 +168,19 @@ def test_json_past_pythons_limits_gets_a_message(tmp_path, value):
     (tmp_path / "rows.jsonl").write_text(f'{{"name": {value}}}', encoding="utf-8")
     with pytest.raises(InputError, match="row 1: not valid JSON"):
         read_rows(tmp_path / "rows.jsonl", Named)
+
+
+def test_rs_empty_cells_are_not_read_as_words(tmp_path):
+    (tmp_path / "r.csv").write_text(
+        '"question","level1","level2","level3"\n"Where?","Europe","France",NA\n', encoding="utf-8"
+    )
+    assert [level.name for level in read_ladders(tmp_path / "r.csv")[0].levels] == ["Europe", "France"]
+
+
+def test_a_row_of_totals_is_no_claim(tmp_path):
+    (tmp_path / "claims.csv").write_text("claim,truth\nIce floats.,1\nTotal,1\n", encoding="utf-8")
+    with pytest.raises(InputError, match="row 3: this is a row of totals"):
+        read_claims(tmp_path / "claims.csv")
 
 
 def test_awkward_files():
