@@ -12,10 +12,8 @@ import numpy as np
 from voirdire.bench.code.generated.twins import Twins, constants
 
 # At each level: positions, and the most faults that must be detected, which is even.
-SIZES = [(4, 2), (6, 4), (10, 4), (16, 4), (24, 6), (40, 6), (72, 8), (96, 8)]
+SIZES = [(4, 4), (6, 4), (10, 4), (16, 4), (24, 6), (40, 6), (72, 8), (96, 8)]
 SIZES += [(108, 8), (120, 8), (132, 8), (144, 8)]
-# Narrower entries recur from program to program, and a classifier learns to count the distinct ones.
-_FEWEST_BITS = 12
 
 
 class Theme(NamedTuple):
@@ -64,14 +62,15 @@ def twins(level: int, random: Random) -> Twins:
     """A table in which a few entries cancel, and the same with one bit changed so that none do."""
     count, most = SIZES[level - 1]
     # So few bits that a random table has such entries by chance: the planted ones leave no trace.
-    bits = max(_FEWEST_BITS, sum(comb(count, size) for size in range(most + 1)).bit_length() + 1)
+    bits = sum(comb(count, size) for size in range(most + 1)).bit_length() + 1
     while True:
         flawed = [random.getrandbits(bits) for _ in range(count)]
         planted = random.sample(range(count), most)
         flawed[planted[0]] = reduce(xor, (flawed[position] for position in planted[1:]))
         sound, bit = flawed.copy(), random.randrange(bits)
         sound[random.choice(planted)] ^= 1 << bit
-        if all(flawed) and not _some_cancel(sound, most):
+        # A zero or a repeated entry would show at a glance.
+        if len({0, *flawed}) > count and not _some_cancel(sound, most):
             break
 
     theme = random.choice(THEMES)
