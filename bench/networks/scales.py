@@ -58,7 +58,9 @@ class Scale:
 
     def as_read(self, network: Network) -> Network:
         """The network as the ideal reader rebuilds it, taking each word for the middle of its range."""
-        return network.with_tables(lambda node: completed(self.midpoints[self.positions(stated(node.table))]))
+        return network.with_tables(
+            lambda node: completed(self.midpoints[self.positions(stated(node.table))], len(node.states))
+        )
 
 
 def stated(table: Floats) -> Floats:
@@ -66,9 +68,9 @@ def stated(table: Floats) -> Floats:
     return table[..., :1] if table.shape[-1] == 2 else table
 
 
-def completed(entries: Floats) -> Floats:
-    """The table that stated entries imply."""
-    if entries.shape[-1] == 1:
+def completed(entries: Floats, states: int) -> Floats:
+    """The table that the stated entries of a node with this many states imply."""
+    if states == 2:
         return np.concatenate([entries, 1 - entries], axis=-1)
     return np.asarray(entries / entries.sum(axis=-1, keepdims=True))
 

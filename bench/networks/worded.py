@@ -39,7 +39,7 @@ class Worded:
     def network(self, meanings: Floats) -> Network:
         return Network(
             tuple(
-                Node("", ("",) * size, parents, completed(meanings[words]))
+                Node("", ("",) * size, parents, completed(meanings[words], size))
                 for parents, size, words in self.nodes
             )
         )

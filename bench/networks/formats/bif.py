@@ -83,7 +83,7 @@ def _lines(scanner: Scanner, header: str) -> list[_Line]:
     while True:
         if found := scanner.take(f"(?:{_ROW}|{_KEYWORD}){_ENTRIES}"):
             lines.append(_Line(scanner.start, found["keyword"], found["label"], found["entries"]))
-        elif not scanner.take(f"{_REMARK}|{_PROPERTY}|;"):
+        elif not scanner.take(rf"{_REMARK}|{_PROPERTY}|\w+\s*=[^;{{}}\n]*;|[;,]"):
             scanner.expect(r"\}", f"a row, a table or }} in the probabilities of ({header.strip():.80})")
             return lines
 

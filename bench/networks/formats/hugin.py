@@ -15,19 +15,17 @@ _NODE = (
     rf"(?P<name>(?:{STRING}|[^{{}}\n])*+)\s*+\{{"
 )
 _POTENTIAL = rf"potential\s*\((?P<header>(?>{STRING}|[^{{}}])*?)\)\s*\{{"
-_CLASS = r"class\s+\w+\s*\{"
 _END = r"\s*+(?:;|(?=\}))"
 # pyAgrum leaves states unquoted, and they may hold a semicolon.
 _LIST = rf'\((?>{STRING}|[^"{{}})]++|[")])*?\)(?={_END})'
-_ATTRIBUTE = rf"(?P<key>[^\s=;{{}}()]++)\s*=\s*+(?P<value>{_LIST}|(?:{STRING}|[^;{{}}])*+){_END}"
+_ATTRIBUTE = rf"(?P<key>\w++)\s*=\s*+(?P<value>{_LIST}|(?:{STRING}|[^;{{}}])*+){_END}"
+_ANY_WORD = rf"#.*|{STRING}|\w+|\S"
 
 
 def read_net(text: str) -> Declarations:
     scanner, declarations = Scanner(text, f"%.*|{C_COMMENT}"), Declarations()
     potentials = []
-    # A class without instances of other classes is an ordinary network.
-    in_class = scanner.take(_CLASS)
-    while not scanner.take(r"\}\s*\Z" if in_class else r"\Z"):
+    while not scanner.take(r"\Z"):
         if found := scanner.take(_NODE):
             position, name = scanner.start, " ".join(names(found["name"], r"\n"))
             if found["continuous"] or found["kind"] != "node":
@@ -39,10 +37,8 @@ def read_net(text: str) -> Declarations:
         elif found := scanner.take(_POTENTIAL):
             header = found["header"].strip()
             potentials.append((scanner.start, header, _attributes(scanner, f"the potential ({header:.80})")))
-        elif scanner.take(r"net\b[^{}\n]*+\s*+\{"):
-            _attributes(scanner, "net")
-        else:
-            scanner.expect(f"{_ATTRIBUTE}|#.*|;", "a node or a potential")
+        else:  # The network's own attributes, or the class around it. A garbled block is missed below.
+            scanner.take(_ANY_WORD)
     for position, header, attributes in potentials:
         with scanner.blaming(position):
             _define(declarations, header, attributes)
@@ -52,11 +48,12 @@ def read_net(text: str) -> Declarations:
 def _attributes(scanner: Scanner, owner: str) -> dict[str, str]:
     attributes: dict[str, str] = {}
     while not scanner.take(r"\}"):
-        key, value = scanner.expect(f"{_ATTRIBUTE}|#.*|;", f"name = value; or }} in {owner}").group(
-            "key", "value"
-        )
-        if key and attributes.setdefault(key, value) != value and key in ("states", "data"):
-            raise scanner.fault(f"{owner} has '{key}' twice", scanner.start)
+        if found := scanner.take(_ATTRIBUTE):
+            key, value = found["key"], found["value"]
+            if attributes.setdefault(key, value) != value and key in ("states", "data"):
+                raise scanner.fault(f"{owner} has '{key}' twice, or lacks its }}", scanner.start)
+        else:
+            scanner.expect(_ANY_WORD, f"the }} that closes {owner}")
     return attributes
 
 

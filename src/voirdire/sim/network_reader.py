@@ -66,7 +66,7 @@ def read_network(text: str, meaning: Callable[[str], float] = float) -> ReadNetw
             i for i, states in enumerate(clauses) if f" and {states[0]} and " in f" and{conditions}"
         )
         values = [meaning(word) if word else float(number) for word, number in _VALUE.findall(matter[3])]
-        table = completed(np.reshape(values, [*(len(clauses[parent]) for parent in parents), -1]))
+        table = completed(np.reshape(values, [*(len(clauses[parent]) for parent in parents), -1]), len(own))
         if matter[2]:
             hidden.add(len(nodes))
         # The second of two clauses is the negation.
