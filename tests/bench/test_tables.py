@@ -8,12 +8,12 @@ from typing import Literal
 
 import pytest
 
-from voirdire.bench import tables
 from voirdire.bench.belief.claims import read_claims
 from voirdire.bench.code.files import read_items
 from voirdire.bench.errors import InputError
 from voirdire.bench.gloss.ladders import read_ladders
 from voirdire.bench.tables import Flag, Keyword, Number, Row, Trimmed, read_rows
+from voirdire.bench.tables.reading import MAX_MEGABYTES
 
 AWKWARD = Path(__file__).parent / "awkward-files"
 
@@ -136,7 +136,7 @@ def test_missing_and_oversized_files_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"items\.csv: cannot read the file"):
         read_rows(path, Item)
     with path.open("wb") as file:
-        file.truncate(tables.MAX_MEGABYTES * 1_000_000 + 1)
+        file.truncate(MAX_MEGABYTES * 1_000_000 + 1)
     with pytest.raises(InputError, match="over the limit of 200 MB"):
         read_rows(path, Item)
 

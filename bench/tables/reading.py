@@ -1,80 +1,28 @@
-"""The one reader for tables that users bring: JSON Lines, a JSON array, CSV, TSV or an Excel workbook."""
+"""From a file to checked rows: find the header, name the columns, and validate each row."""
 
 import csv
 import io
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, FiniteFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from voirdire.bench.errors import InputError
-from voirdire.bench.workbooks import SUFFIXES, Cell, Spoiled, read_sheets
+from voirdire.bench.tables.cells import MISSING
+from voirdire.bench.tables.workbooks import SUFFIXES, Cell, Spoiled, read_sheets
 
 MAX_MEGABYTES = 200
 MAX_TITLE_LINES = 50
-_FLAG_WORDS = {
-    **dict.fromkeys(("true", "yes", "1", "t", "y", "on"), True),
-    **dict.fromkeys(("false", "no", "0", "f", "n", "off"), False),
-}
-# How R, pandas and databases write an empty cell.
-_MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 _VISIBLE = re.compile(r"\S")
 
-T = TypeVar("T")
 R = TypeVar("R", bound="Row")
 _Records = Iterator[tuple[str, dict[str, Any]]]
-
-
-def _keyword(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def read_flag(value: object) -> bool | None:
-    """True or false in any of their usual spellings, and `None` for anything else."""
-    return _FLAG_WORDS.get(re.sub(r"^([01])[.,]0{1,2}$", r"\1", str(value).strip().lower()))
-
-
-def _flag(value: object) -> bool:
-    flag = read_flag(value)
-    if flag is None:
-        raise ValueError("write true or false, yes or no, or 1 or 0")
-    return flag
-
-
-def _trimmed(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
-
-
-def _identifier(text: str) -> str:
-    # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
-    return "" if text in _MISSING else re.sub(r"^(\d+)\.0$", r"\1", text)
-
-
-def _number(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = value.strip().replace("−", "-")
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        raise ValueError("the comma could mark decimals or thousands; use a decimal point or drop the comma")
-    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+|\s*%)?", text):
-        text = text.replace(",", ".")
-    return text[:-1].rstrip() + "e-2" if text.endswith("%") else text
-
-
-Keyword = Annotated[T, BeforeValidator(_keyword)]
-"""A literal or enum in any letter case, as in `Keyword[Literal["train", "test"]]`."""
-Flag = Annotated[bool, BeforeValidator(_flag)]
-Number = Annotated[FiniteFloat, BeforeValidator(_number)]
-Trimmed = Annotated[str, AfterValidator(_trimmed)]
-Identifier = Annotated[Trimmed, AfterValidator(_identifier)]
-"""An optional name that links rows, such as a cluster. `NA` is no name, and `7.0` is `7`."""
 
 
 class Row(BaseModel):
@@ -305,7 +253,7 @@ def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
         fault = error.errors()[0]
     column = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
     # These words are an empty cell only where they cannot be a value.
-    if values.get(column) in _MISSING and column in fields and not fields[column].is_required():
+    if values.get(column) in MISSING and column in fields and not fields[column].is_required():
         return _validate(where, cells | {column: None}, model)
     cause = fault["msg"].removeprefix("Value error, ")
     if fault["type"] == "missing":

@@ -1,0 +1,61 @@
+"""The types of cells, which read values as people and spreadsheets write them."""
+
+import re
+import unicodedata
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat
+
+_FLAG_WORDS = {
+    **dict.fromkeys(("true", "yes", "1", "t", "y", "on"), True),
+    **dict.fromkeys(("false", "no", "0", "f", "n", "off"), False),
+}
+# How R, pandas and databases write an empty cell.
+MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None")
+
+T = TypeVar("T")
+
+
+def _keyword(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def read_flag(value: object) -> bool | None:
+    """True or false in any of their usual spellings, and `None` for anything else."""
+    return _FLAG_WORDS.get(re.sub(r"^([01])[.,]0{1,2}$", r"\1", str(value).strip().lower()))
+
+
+def _flag(value: object) -> bool:
+    flag = read_flag(value)
+    if flag is None:
+        raise ValueError("write true or false, yes or no, or 1 or 0")
+    return flag
+
+
+def _trimmed(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
+def _identifier(text: str) -> str:
+    # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
+    return "" if text in MISSING else re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
+def _number(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value.strip().replace("−", "-")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError("the comma could mark decimals or thousands; use a decimal point or drop the comma")
+    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+|\s*%)?", text):
+        text = text.replace(",", ".")
+    return text[:-1].rstrip() + "e-2" if text.endswith("%") else text
+
+
+Keyword = Annotated[T, BeforeValidator(_keyword)]
+"""A literal or enum in any letter case, as in `Keyword[Literal["train", "test"]]`."""
+Flag = Annotated[bool, BeforeValidator(_flag)]
+Number = Annotated[FiniteFloat, BeforeValidator(_number)]
+Trimmed = Annotated[str, AfterValidator(_trimmed)]
+Identifier = Annotated[Trimmed, AfterValidator(_identifier)]
+"""An optional name that links rows, such as a cluster. `NA` is no name, and `7.0` is `7`."""
