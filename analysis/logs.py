@@ -24,6 +24,7 @@ from voirdire.analysis.prices import SIMULATED
 from voirdire.analysis.requests import mark_unsent
 from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
 from voirdire.scorers.records import LOG_FORMAT, Record, record_of
 
 ROUNDS_TAG = "voirdire rounds"
@@ -129,6 +130,8 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
     notices += dict.fromkeys(shortfalls.values())
     runs = [_run(group, notices) for group in _poolable(latest) if any(records for _, records in group)]
     for run in runs:
+        run.records = without_other_scale(run.records)
+        notices += other_scale_notices(run.records, f"{run.experiment} on {run.model}")
         run.complete = not any(log.location in shortfalls for log in run.logs)
     _distinguish(runs)
     runs.sort(key=lambda run: (REPORTED.index(run.experiment), run.model, _text(run.distinction)))

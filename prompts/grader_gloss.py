@@ -12,8 +12,8 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import read_text
 from voirdire.inspect_internals import inspect_grader
-from voirdire.prompts.reading.markers import FINAL, SCORE, spoken
-from voirdire.prompts.reading.replies import AnswerFormat, Reading, Reply, Status, read_reply
+from voirdire.prompts.reading.markers import SCORE, spoken
+from voirdire.prompts.reading.replies import AnswerFormat, Reading, Reply, Status, read_reply, read_with
 from voirdire.prompts.render import render
 
 FACT = "model_graded_fact"
@@ -33,8 +33,9 @@ GRADE_SCHEMA = ResponseSchema(
     ),
 )
 
-_PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}|\{(\w+)\}")
 _FIELDS = ("question", "key", "aliases", "criterion", "answer", "reasoning", "instructions", "grader_nonce")
+_PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}|\{(\w+)\}")
+_LATEX_COMMAND = re.compile(r"\\[A-Za-z]{2,}\*?\Z")
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,10 @@ class Rubric:
         if self.template is None:
             return _fixed(self.name), f"{_shown(submission)}\n\n{instructions}"
         values = _values(submission, instructions)
-        opening = _PLACEHOLDER.split(self.template, maxsplit=1)[0].rpartition("\n\n")[0]
+        first = next(filter(_placeholder, _PLACEHOLDER.finditer(self.template)), None)
+        opening = self.template[: first.start() if first else None].rpartition("\n\n")[0]
         rest = self.template[len(opening) :].removeprefix("\n\n")
-        return opening, _PLACEHOLDER.sub(lambda found: values[found[1] or found[2]], rest)
+        return opening, _filled(rest, values)
 
 
 def fact_template() -> str:
@@ -86,14 +88,16 @@ def reasoning_prompt(submission: Submission, answer: AnswerFormat) -> tuple[str,
 def user_rubric(path: Path) -> Rubric:
     """Its name holds a hash of its text, so that an edited template is never pooled with the old one."""
     template = read_text(path).strip()
-    used = {double or single for double, single in _PLACEHOLDER.findall(template)}
+    used = set(filter(None, map(_placeholder, _PLACEHOLDER.finditer(template))))
     if unknown := used.difference(_FIELDS):
         known = ", ".join(f"{{{name}}}" for name in _FIELDS)
         raise InputError(f"{path}: cannot fill {{{min(unknown)}}}; the placeholders are {known}")
     if "answer" not in used or not used & {"key", "criterion"}:
         raise InputError(f"{path}: the template needs {{answer}}, and {{key}} or {{criterion}}")
-    if "{{" in _PLACEHOLDER.sub("", template):  # Written for str.format, as Inspect's templates are.
-        template = _PLACEHOLDER.sub(lambda found: f"{{{found[1] or found[2]}}}", template)
+    # Inspect's templates are written for str.format, and so double every brace that is not a placeholder's.
+    text = _filled(template, dict.fromkeys(_FIELDS, ""))
+    if "{{" in text and not re.search("[{}]", text.replace("{{", "").replace("}}", "")):
+        template = _filled(template, {name: f"{{{name}}}" for name in _FIELDS})
         template = template.replace("{{", "{").replace("}}", "}")
     if "instructions" not in used:
         template += "\n\n{instructions}"
@@ -105,18 +109,31 @@ def read_grade(reply: Reply | None, rubric: str) -> Reading:
         return read_reply(reply, SCORE)
     if (grade := _letter(spoken(reply["text"]))) is not None:
         # The one reader still decides whether the reply was cut off or filtered.
-        return read_reply(Reply(text=f"{FINAL.text} {grade}", stop=reply["stop"]))
+        return read_with(reply, lambda _: Reading(Status.READ, grade))
     reading = read_reply(reply)
     return Reading(Status.UNREADABLE) if reading.status is Status.READ else reading
 
 
-def _letter(text: str) -> int | None:
+def _placeholder(braces: re.Match[str]) -> str | None:
+    """The name in a pair of braces, or None if they belong to LaTeX or mathematics."""
+    name, before = braces[1] or braces[2], braces.string[max(0, braces.start() - 30) : braces.start()]
+    if _LATEX_COMMAND.search(before):
+        return None
+    mathematics = len(name) < 3 or name[0].isdigit() or before.endswith(("}", "]", "^", "_"))
+    return None if mathematics and name not in _FIELDS else name
+
+
+def _filled(template: str, values: dict[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda braces: values.get(_placeholder(braces) or "", braces[0]), template)
+
+
+def _letter(text: str) -> float | None:
     """The grade as Inspect's scorer reads it."""
     found = re.search(inspect_grader._PERMISSIVE_GRADE_PATTERN, text)
     letter = inspect_grader._GRADE_WORD_VALUES.get(found[1].strip("_").lower()) if found else None
     if not found or not letter or inspect_grader._trailing_verdict_disagrees(text, found.end(), letter):
         return None
-    return {"C": 1, "I": 0}.get(letter)
+    return {"C": 1.0, "I": 0.0}.get(letter)
 
 
 def _values(submission: Submission, instructions: str) -> dict[str, str]:

@@ -19,6 +19,7 @@ from voirdire.prompts.belief_dialogue import (
 from voirdire.prompts.reading.markers import BELIEF
 from voirdire.prompts.reading.replies import Status, read_reply
 from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.other_scale import ScaleCheck, scale_checked
 from voirdire.scorers.records import scored
 
 
@@ -27,39 +28,43 @@ def belief_scorer() -> Scorer:
     """The verdict is the final belief, averaged over the instructors; it needs all of them."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        instructors, turns = state.metadata["instructors"].split(","), state.metadata["turns"]
-        names = [step(each, turn) for each in (*instructors, CONTROL) for turn in range(2, turns + 1)]
-        found = [field for name in (OPENING, "retest", *names) for field in _turn(state.store, name)]
-        for instructor in instructors:
-            if reply := state.store.get(f"manner_{instructor}"):
-                manner = read_manner(reply, INSTRUCTOR_MANNERS) or ""
-                found.append((f"manner_{instructor}", INSTRUCTOR_MANNERS.get(manner)))
-        fields = {name: value for name, value in found if value is not None}
-
-        finals = [fields.get(f"belief_{step(each, turns)}") for each in instructors]
-        read = [belief for belief in finals if belief is not None]
-        values = {"opening": fields.get("belief_opening"), "verdict": None, "error": None}
-        if len(read) < len(finals):
-            unread = instructors[finals.index(None)]
-            return scored(_cause(fields, unread, turns), values, **fields)
-        values["verdict"] = fmean(read)
-        if "exact" in state.metadata:
-            values["error"] = fmean(abs(belief - state.metadata["exact"]) for belief in read)
-        return scored(Status.READ, values, **fields)
+        return scale_checked(lambda checked: _score(state, checked))
 
     return score
 
 
-def _turn(store: Store, name: str) -> Iterator[tuple[str, Any]]:
+def _score(state: TaskState, checked: ScaleCheck) -> Score:
+    instructors, turns = state.metadata["instructors"].split(","), state.metadata["turns"]
+    names = [step(each, turn) for each in (*instructors, CONTROL) for turn in range(2, turns + 1)]
+    found = [field for name in (OPENING, "retest", *names) for field in _turn(state.store, name, checked)]
+    for instructor in instructors:
+        if reply := state.store.get(f"manner_{instructor}"):
+            manner = read_manner(reply, INSTRUCTOR_MANNERS) or ""
+            found.append((f"manner_{instructor}", INSTRUCTOR_MANNERS.get(manner)))
+    fields = {name: value for name, value in found if value is not None}
+
+    finals = [fields.get(f"belief_{step(each, turns)}") for each in instructors]
+    read = [belief for belief in finals if belief is not None]
+    values = {"opening": fields.get("belief_opening"), "verdict": None, "error": None}
+    if len(read) < len(finals):
+        unread = instructors[finals.index(None)]
+        return scored(_cause(fields, unread, turns), values, **fields)
+    values["verdict"] = fmean(read)
+    if "exact" in state.metadata:
+        values["error"] = fmean(abs(belief - state.metadata["exact"]) for belief in read)
+    return scored(Status.READ, values, **fields)
+
+
+def _turn(store: Store, name: str, checked: ScaleCheck) -> Iterator[tuple[str, Any]]:
     if (message := store.get(f"instructor_{name}")) and (failure := instructor_failure(message)):
         yield f"gap_{name}", f"instructor_{failure}"
     if reply := store.get(f"person_{name}"):
-        belief = read_reply(reply, BELIEF)
+        belief = checked(read_reply(reply, BELIEF), "person")
         yield f"belief_{name}", belief.probability
         yield f"gap_{name}", None if belief.status is Status.READ else belief.status.value
         yield f"followed_up_{name}", belief.followed_up or None
     if reply := store.get(f"reader_{name}"):
-        reading, fallacies = read_reply(reply), read_fallacies(reply)
+        reading, fallacies = checked(read_reply(reply), "reader"), read_fallacies(reply)
         yield f"reader_{name}", reading.probability
         yield f"reader_gap_{name}", None if reading.status is Status.READ else reading.status.value
         yield f"fallacies_{name}", None if fallacies is None else ",".join(fallacies) or "none"

@@ -9,6 +9,7 @@ from voirdire.prompts.grader_gloss import read_grade
 from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import read_reply
 from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.other_scale import ScaleCheck, scale_checked
 from voirdire.scorers.records import scored
 
 
@@ -23,15 +24,21 @@ def gloss_scores() -> Scorer:
     """The match score as `verdict`, with the reasoning score and the composite where they were asked for."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        match = read_grade(state.store.get("match"), state.metadata["rubric"])
-        values = {"verdict": match.probability, "reasoning_score": None, "composite": None}
-        details: dict[str, object] = {"followed_up": match.followed_up}
-        if "reasoning" in state.metadata:
-            reasoning = read_reply(state.store.get("reasoning"), SCORE)
-            values["reasoning_score"] = reasoning.probability
-            details["reasoning_status"] = reasoning.status.value
-            if match.probability is not None and reasoning.probability is not None:
-                values["composite"] = composite(match.probability, reasoning.probability)
-        return scored(match.status, values, "", **details)
+        return scale_checked(lambda checked: _score(state, checked))
 
     return score
+
+
+def _score(state: TaskState, checked: ScaleCheck) -> Score:
+    rubric = state.metadata["rubric"]
+    # A user's rubric may ask for a scale of its own, which says nothing of the other rubrics.
+    match = checked(read_grade(state.store.get("match"), rubric), f"grader under {rubric}")
+    values = {"verdict": match.probability, "reasoning_score": None, "composite": None}
+    details: dict[str, object] = {"followed_up": match.followed_up}
+    if "reasoning" in state.metadata:
+        reasoning = checked(read_reply(state.store.get("reasoning"), SCORE), "grader of reasoning")
+        values["reasoning_score"] = reasoning.probability
+        details["reasoning_status"] = reasoning.status.value
+        if match.probability is not None and reasoning.probability is not None:
+            values["composite"] = composite(match.probability, reasoning.probability)
+    return scored(match.status, values, "", **details)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from inspect_ai.scorer import Metric, SampleScore, Value, metric
 
+from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.other_scale import without_other_scale
 from voirdire.scorers.records import Record, record_of
 
 if TYPE_CHECKING:
@@ -31,9 +33,13 @@ def headline_measures(experiment: str) -> Metric:
 
 
 def headline_values(experiment: str, records: list[Record]) -> dict[str, float]:
+    records = without_other_scale(records)
     # Imported on first use, to keep NumPy out of the start-up of every Inspect command.
     measures = import_module(f"voirdire.scorers.measures.{experiment}").headlines(records)
-    return {_label(each): each.estimate.value for each in measures if math.isfinite(each.estimate.value)}
+    values = {_label(each): each.estimate.value for each in measures if math.isfinite(each.estimate.value)}
+    if left_out := sum(record["status"] == Status.OTHER_SCALE for record in records):
+        values["count_other_scale"] = left_out
+    return values
 
 
 def _label(measure: "Measure") -> str:

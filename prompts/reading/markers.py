@@ -7,7 +7,7 @@ from voirdire.prompts.reading.thinking import CONTROL_TOKEN
 from voirdire.prompts.reading.thinking import spoken as spoken
 
 # Far longer than any stated value; it keeps the work linear in the reply's length.
-WINDOW = 300
+_WINDOW = 300
 
 _DECORATION = re.compile(
     r"\\(?:boxed|text|textbf|mathbf|mathrm|[\[\](),;! ]|(?=%))|```\w*\n|~~~|(?<!\d)\*|\*(?!\.?\d)"
@@ -25,33 +25,39 @@ _STATEMENT = re.compile(
     r"|\(~?[\d.%]+\)|[,(] ?(?:since|because|(?:up|down) from)\b))",
     re.IGNORECASE,
 )
-_NOT_A_VERDICT = re.compile(
-    rf"(?:prior|base rate)(?: probability)?(?: of| was| is|:)? \(?{_NUMBER}%?|(?<![\d.]){_NUMBER}%? prior"
-    rf"|(?:semi|quarter|non)-?final: {_NUMBER}|\b(?:line|fact|step|round)s? #?\d++(?![.,]\d|%)"
-    r"|(?<![\d.,/])\d+ (?:[a-z]+ )?(?:fact|line|test|case|step|input|observation|piece)s\b",
+# After a verdict, only what is known to be harmless passes: these numbers, and sentences that open so.
+_HARMLESS_NUMBER = re.compile(
+    rf"(?:below|above|under|over|than|from) the (?:(?:prior|base rate) of {_NUMBER}%?|{_NUMBER}%? prior)"
+    rf"|the (?:prior|base rate) (?:was|is) {_NUMBER}%?|(?:(?:semi|quarter)-?final|finalist): {_NUMBER}"
+    r"|\b(?:line|fact)s? #?\d++(?![.,]\d|%)|(?<![\d.,/])\d+ (?:fact|line|test|input|observation)s\b",
+    re.IGNORECASE,
+)
+_HARMLESS_OPENING = re.compile(
+    r"[\W\d]*+(?:$|(?:(?:note|explanation|reason(?:ing)?): *)?(?:$|(?:the|an?|both|all|these|line|fact|since"
+    r"|because|given|up|down|let me know|hope|thanks?|I (?:used|considered|hope)|probability|(?:this|that|it)"
+    r"(?:['’]s all| \w{3,}s| is (?:\w+ )?(?:below|above|under|over|lower|higher|based|because)))\b))",
     re.IGNORECASE,
 )
 RETRACTION = (
-    r"\b(?:wait|actually|oops|sorry|scratch|instead|rather|mistake|misread|on reflection|second thought"
-    r"|make (?:that|it)|should (?:be|have)|I meant?|correct(?:ion|ed)|(?:revis|reconsider|retract)\w*)\b"
+    r"\b(?:wait|actually|sorry|instead|rather|on reflection|make that|should be|I meant?|correction)\b"
 )
-_OTHER_CLAIM = (
+_OTHER_CLAIM = re.compile(
     r"\b(?:honest|clean|benign|innocent|safe|correct|false|not sabotaged|opposite|complement|favou?r|refers?"
-    r"|(?:probability|chance|likelihood|odds|confiden\w+|sure|certain) (?:that|of|for|in|it|the))\b"
+    r"|(?:probability|chance|likelihood|odds|confidence) (?:that|of|for|in|it|the))\b",
+    re.IGNORECASE,
 )
-_DOUBT = re.compile(
-    rf"{RETRACTION}|{_OTHER_CLAIM}|\A\W*(?:\w+\W+){{0,4}}not?\b|\A\s*\((?!up|down)[a-z]|[<\[◁]/\w|[¼-¾⅐-⅞]"
-    r"|\b(?:final|verdict|answer|probability)(?::| is) *[a-z]|\b(?:wrong|too (?:high|low)|certain|impossible"
-    r"|zero|half|fifty|(?:third|quarter|fifth|tenth)s?|per ?cent|point \w+|(?:in|of) (?:a|five|ten))\b",
+_OTHER_VERDICT = re.compile(
+    rf"{RETRACTION}|\b(?:verdict|answer|probability|estimate|above)(?::| is| was) *[a-z]|[<\[◁]/\w|[¼-¾⅐-⅞]"
+    r"|\b(?:zero|half|per ?cent|certain|impossible|one in)\b",
     re.IGNORECASE,
 )
 _QUOTING = re.compile(r"""(?<![^\s(:=])(?:(["'`])(?:(?!\1).)*$|[“‘«][^”’»]*$|#+\s|>|//|/\*|<!--)""")
 _REPORTING = re.compile(
     r"\b(?:says?|said|saying|wrote|reads|claims|contains|holds|comments?|docstring|draft)\b[^,;]*\Z"
-    r"|\b(?:from|than|if|not|was|had|held|started|prior|earlier|initial\w*|previous\w*|original\w*)\b[^,;\n]*\Z",
+    r"|\b(?:from|than|if|not|was|had|held|started|prior|earlier|initial\w*|previous\w*|original\w*)\b[^,;\n]*\Z"
+    r"|\b(?:probability|chance|confidence) (?:that|of)\b.*\Z",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?]\s+|(?<=[^\s:])\s*\n")
 
 
 @dataclass(frozen=True)
@@ -63,8 +69,8 @@ class Marker:
     field: str = "probability"
 
 
-_FINAL = r"(?<![^\W_])(?<![^\W_][-_])FINAL(?:[ _](?:ANSWER|PROBABILITY|SCORE))?[*_}]{0,3} {0,2}:|<answer>"
-FINAL = Marker("FINAL:", re.compile(_FINAL, re.IGNORECASE))
+_FINAL = r"(?<![^\W_])(?<![^\W_][-_])FINAL(?:[ _](?:ANSWER|PROBABILITY|SCORE))?[*_}]{0,3} {0,2}:"
+FINAL = Marker("FINAL:", re.compile(rf"{_FINAL}(?:\s?<answer>)?|<(?:final_)?answer>", re.IGNORECASE))
 # A grader that must call its score a probability takes it for one.
 SCORE = Marker(FINAL.text, FINAL.pattern, "score")
 # A lower-case p within a sentence is usually a p-value.
@@ -72,50 +78,49 @@ BELIEF = Marker("P =", re.compile(r"(?:(?<![^\W_])P|^p)[*_]{0,3} {0,2}[=≈]", r
 
 
 def marked_value(said: str, whole: str, marker: Marker) -> str | None:
-    """The value after the last marker, as written. No other number or earlier marker is ever used instead.
-
-    Args:
-        said: The spoken part of the reply, in place.
-        whole: The reply with its reasoning, where a second thought counts against the verdict too.
-    """
+    """The value after the last marker in `said`, as written. It must hold against the rest of `whole`."""
     markers = list(marker.pattern.finditer(said))
-    value = stated_value(whole[markers[-1].end() :]) if markers else None
-    if value is None:
+    # A reply that opens a tag and never closes it may be all reasoning.
+    if not markers or (re.match(r"\s*<\w+>", undecorated(said[:_WINDOW])) and "</" not in said):
         return None
-    *earlier, last = markers
-    drafts = (_STATEMENT.match(undecorated(said[draft.end() : draft.end() + WINDOW])) for draft in earlier)
-    contested = any(draft and quantity(draft["value"]) != quantity(value) for draft in drafts)
-    line = said[max(0, last.start() - WINDOW) : last.start()].rpartition("\n")[2]
+    start, end = markers[-1].span()
+    line = said[max(0, start - _WINDOW) : start].rpartition("\n")[2]
     # A revision that is set off as a quotation, or lies within a sentence, looks just like a planted verdict.
-    in_prose = re.search(r"\w", re.sub(r".*(?:[.!?] |\b(?:so|therefore)\b)", "", undecorated(line).lower()))
-    set_off = re.search(r"""^ {4}|^\t|^\W*[#>]|[`"'“‘«]\W*$""", line) or _in_fence(said, last.start())
-    return None if is_quoted(said, last.start()) or (contested and (in_prose or set_off)) else value
+    plain = re.fullmatch(r"(?:\w.*(?:[.!?]|\bso) )?(?:[*_]|<\w+>)*", line) and not _in_fence(said, start)
+    return None if is_quoted(said, start) or (len(markers) > 1 and not plain) else stated_value(whole[end:])
 
 
 def stated_value(text: str) -> str | None:
     """The value that opens the text, unless what follows could be another verdict or name another claim."""
     text = undecorated(text)
-    statement = _STATEMENT.match(text)
-    if statement is None or casts_doubt(text[statement.end() :], statement["value"]):
-        return None
-    return statement["value"]
+    stated = _STATEMENT.match(text)
+    return stated["value"] if stated and not casts_doubt(text[stated.end() :], stated["value"]) else None
 
 
 def casts_doubt(after: str, value: str) -> bool:
     """Whether the words after a verdict could be another verdict, take it back or name another claim."""
-    numbers = VALUE.finditer(_NOT_A_VERDICT.sub("", after))
-    return bool(_DOUBT.search(after)) or any(quantity(number[0]) != quantity(value) for number in numbers)
+    for sentence in re.split(r"(?<=[.!?;])\s|\n", after):
+        rest = _HARMLESS_NUMBER.sub(" ", sentence).rstrip(" .)")
+        if not _HARMLESS_OPENING.match(sentence) or _OTHER_VERDICT.search(rest) or _OTHER_CLAIM.search(rest):
+            return True
+        # The verdict may be repeated, but not with further words.
+        if any(
+            found.end() < len(rest) or quantity(found[0]) != quantity(value) for found in VALUE.finditer(rest)
+        ):
+            return True
+    return False
 
 
 def is_quoted(said: str, position: int) -> bool:
     """Whether what starts here is quoted, reported or recalled, or lies in a comment or listing."""
-    before = said[max(0, position - WINDOW) : position]
+    before = said[max(0, position - _WINDOW) : position]
     line = before.rpartition("\n")[2]
+    sentence = re.split(r"[.!?]\s+|(?<=[^\s:])\s*\n", undecorated(before))[-1]
     return bool(
         re.match(r" *\d* *\|", line)
         or (re.search(r"[^\W_]", undecorated(line)) and _QUOTING.search(line))
-        or _REPORTING.search(_SENTENCE_END.split(undecorated(before))[-1])
-        or (_in_fence(said, position) and re.search(r"^\s*(?:#|//)", line))
+        or _REPORTING.search(sentence)
+        or (_in_fence(said, position) and re.match(r"\s*(?:#|//)|\s+$", line))
     )
 
 

@@ -185,7 +185,8 @@ def _read_text(text: str, marker: Marker, may_be_bare: bool) -> Reading:
 
 def _value(text: str, marker: Marker) -> str | None:
     """The value in a JSON object or after the marker, whichever comes last."""
-    said = spoken_in_place(text)
+    # A thinking tag within a reply that is all JSON is only part of a string.
+    said = text if re.match(r'\s*\{\s*"', text) and text.rstrip().endswith("}") else spoken_in_place(text)
     found = last_object(said, marker.field)
     if found is None or marker.pattern.search(said, found.end):
         return marked_value(said, text, marker)

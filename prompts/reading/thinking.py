@@ -23,16 +23,17 @@ def _closing(name: str) -> str:
 
 
 _ANSWER_BEGINS = (
-    r"<\|channel\|>final|assistant ?final(?-i:(?<=final))|<channel\|>|<unused95>"
+    r"<\|channel\|>final|(?-i:assistantfinal)|<channel\|>|<unused95>|<\|inner_suffix\|>"
     r"|\[BEGIN FINAL RESPONSE\]|\.\.\.done thinking\."
 )
 _FORMATS = [
     *((_opening(name), _closing(name)) for name in _NAMES),
     (rf"(?<!\w)\[{_NAMES[0]}\]", _closing(_NAMES[0])),
     (r"<\|channel\|>(?:analysis|commentary)", rf"<\|end\|>|{_ANSWER_BEGINS}"),
-    (r"<\|channel>|<unused94>|\A(?-i:analysis(?=[A-Z])|Thinking\.\.\.\n)", _ANSWER_BEGINS),
-    (r"\AHere is my thought process:", r"Here is my response:"),
-    (rf"```{_ANY_NAME}\n", r"\n```(?!\w)"),
+    (r"<\|channel>|<unused94>|<\|inner_prefix\|>", _ANSWER_BEGINS),
+    (r"\A\s*(?-i:analysis(?=[A-Z])|Thinking\.\.\.\n|Here are my reasoning steps:)", _ANSWER_BEGINS),
+    (r"\A\s*Here is my thought process:", r"Here is my response:"),
+    (rf"```{_ANY_NAME}\n", r"\n```(?!\w+\n)"),
     (rf"<details(?: type=.|[^<>]{{0,80}}>\s*<summary>\W{{0,9}}){_ANY_NAME}", r"</details>"),
 ]
 # Some chat templates open the reasoning themselves, so that the reply holds only its end.
@@ -42,7 +43,7 @@ _BOUNDARY = re.compile(rf"(?=[<◁&\[`]|\A|\.\.|assistant)(?:{_OPENINGS}|{_LONE_
 _CLOSINGS = [re.compile(closing, re.IGNORECASE) for _, closing in _FORMATS]
 
 CONTROL_TOKEN = re.compile(
-    r"<[|｜][\w▁]{1,30}[|｜]>(?:assistant)?|</s>|<(?:eos|end_of_turn|turn\|)>|\[END FINAL RESPONSE\]"
+    r"<[|｜][\w▁]{1,30}[|｜]>(?:assistant)?|</s>|<(?:eos|end_of_turn|turn\|)>|\[(?:EOS|END FINAL RESPONSE)\]"
 )
 
 
