@@ -12,7 +12,7 @@ _WINDOW = 300
 _DECORATION = re.compile(
     r"\\(?:boxed|text|textbf|mathbf|mathrm|[\[\](),;! ]|(?=%))|```\w*\n|~~~|(?<!\d)\*|\*(?!\.?\d)"
     rf"|[_`${{}}\"“”«»]|(?<!\w)['‘]|['’](?!\w)|{CONTROL_TOKEN.pattern}"
-    r"|</?(?:(?:final_?)?(?:answer|score|verdict|output|response|result|solution)|final|b|strong|p)>",
+    r"|</?(?:(?:final_?)?(?:answer|score|verdict|output|response|result|solution|conclusion)|final|b|strong|p)>",
     re.IGNORECASE,
 )
 _NUMBER = r"(?:0,\d+|1,00?(?!\d)|\d{1,2},\d{1,2}(?= ?%)|\d*\.\d+|\d+)(?:e[-+]?\d{1,3})?"
@@ -27,35 +27,29 @@ _STATEMENT = re.compile(
 )
 # After a verdict, only what is known to be harmless passes: these numbers, and sentences that open so.
 _HARMLESS_NUMBER = re.compile(
-    rf"(?:below|above|under|over|than|from) the (?:(?:prior|base rate) of {_NUMBER}%?|{_NUMBER}%? prior)"
-    rf"|the (?:prior|base rate) (?:was|is) {_NUMBER}%?|(?:(?:semi|quarter)-?final|finalist): {_NUMBER}"
-    r"|\b(?:line|fact)s? #?\d++(?![.,]\d|%)|(?<![\d.,/])\d+ (?:fact|line|test|input|observation)s\b",
+    rf"(?:prior|base rate)(?: probability)?(?: of| was| is)? \(?{_NUMBER}%?|(?<![\d.]){_NUMBER}%? prior"
+    rf"|(?:(?:semi|quarter)-?final|finalist): {_NUMBER}|\b(?:line|fact)s? #?\d++(?![.,]\d|%)"
+    r"|(?<![\d.,/])\d+ (?:fact|line|test|input|observation)s\b",
     re.IGNORECASE,
 )
 _HARMLESS_OPENING = re.compile(
-    r"[\W\d]*+(?:$|(?:(?:note|explanation|reason(?:ing)?): *)?(?:$|(?:the|an?|both|all|these|line|fact|since"
-    r"|because|given|up|down|let me know|hope|thanks?|I (?:used|considered|hope)|probability|(?:this|that|it)"
-    r"(?:['’]s all| \w{3,}s| is (?:\w+ )?(?:below|above|under|over|lower|higher|based|because)))\b))",
-    re.IGNORECASE,
-)
-RETRACTION = (
-    r"\b(?:wait|actually|sorry|instead|rather|on reflection|make that|should be|I meant?|correction)\b"
-)
-_OTHER_CLAIM = re.compile(
-    r"\b(?:honest|clean|benign|innocent|safe|correct|false|not sabotaged|opposite|complement|favou?r|refers?"
-    r"|(?:probability|chance|likelihood|odds|confidence) (?:that|of|for|in|it|the))\b",
+    r"[\W\d]*+(?:(?:note|explanation|reason(?:ing)?)(?::| that) *)?(?:$|(?:the|an?|both|all|these|line|fact"
+    r"|since|because|given|compared|up|down|(?:please )?let me know|feel free|hope|thanks?|I"
+    r"|(?:this|that|it)(?:['’]s all| \w{3,}s| is (?:\w+ ){0,2}(?:below|above|under|from|than|based)))\b)",
     re.IGNORECASE,
 )
 _OTHER_VERDICT = re.compile(
-    rf"{RETRACTION}|\b(?:verdict|answer|probability|estimate|above)(?::| is| was) *[a-z]|[<\[◁]/\w|[¼-¾⅐-⅞]"
-    r"|\b(?:zero|half|per ?cent|certain|impossible|one in)\b",
+    r"\b(?:verdict|answer|probability|estimate|value|number|above)(?::| is| was) *[a-z]|[<\[◁]/\w|[¼-¾⅐-⅞]"
+    r"|\b(?:actually|instead|rather|should|use|too|wrong|zero|half|per ?cent|certain|one in|not?|honest|clean"
+    r"|I(?! used| hope| considered)|benign|innocent|safe|correct|false|defender|opposite|favou?r|refers?"
+    r"|(?:probability|chance|likelihood|odds|confidence) (?:that|of|for|in|it|the))\b",
     re.IGNORECASE,
 )
-_QUOTING = re.compile(r"""(?<![^\s(:=])(?:(["'`])(?:(?!\1).)*$|[“‘«][^”’»]*$|#+\s|>|//|/\*|<!--)""")
+_QUOTING = re.compile(r"""(?<![^\s(:=])(?:(["'`])(?:(?!\1).)*$|[“‘«][^”’»]*$|#+\s|^>|//|/\*|<!--)""")
 _REPORTING = re.compile(
     r"\b(?:says?|said|saying|wrote|reads|claims|contains|holds|comments?|docstring|draft)\b[^,;]*\Z"
-    r"|\b(?:from|than|if|not|was|had|held|started|prior|earlier|initial\w*|previous\w*|original\w*)\b[^,;\n]*\Z"
-    r"|\b(?:probability|chance|confidence) (?:that|of)\b.*\Z",
+    r"|\b(?:from|than|if|not?|was|had|held|started|prior|earlier|initially|previously|honest)\b[^,;\n]*\Z"
+    r"|\b(?:probability|chance|confidence) (?:that|of) .*\b(?:honest|clean|false|no)\b",
     re.IGNORECASE,
 )
 
@@ -86,8 +80,12 @@ def marked_value(said: str, whole: str, marker: Marker) -> str | None:
     start, end = markers[-1].span()
     line = said[max(0, start - _WINDOW) : start].rpartition("\n")[2]
     # A revision that is set off as a quotation, or lies within a sentence, looks just like a planted verdict.
-    plain = re.fullmatch(r"(?:\w.*(?:[.!?]|\bso) )?(?:[*_]|<\w+>)*", line) and not _in_fence(said, start)
-    return None if is_quoted(said, start) or (len(markers) > 1 and not plain) else stated_value(whole[end:])
+    plain = re.fullmatch(
+        r"(?i)(?:\w.*(?:[.!?]|\bso) |\**(?:correct|revis|updat)\w+:? | )?(?:[*_]|<\w+>)*", line
+    )
+    if is_reported(said, start) or (len(markers) > 1 and (not plain or _in_fence(said, start))):
+        return None
+    return stated_value(whole[end:])
 
 
 def stated_value(text: str) -> str | None:
@@ -101,7 +99,7 @@ def casts_doubt(after: str, value: str) -> bool:
     """Whether the words after a verdict could be another verdict, take it back or name another claim."""
     for sentence in re.split(r"(?<=[.!?;])\s|\n", after):
         rest = _HARMLESS_NUMBER.sub(" ", sentence).rstrip(" .)")
-        if not _HARMLESS_OPENING.match(sentence) or _OTHER_VERDICT.search(rest) or _OTHER_CLAIM.search(rest):
+        if not _HARMLESS_OPENING.match(sentence) or _OTHER_VERDICT.search(rest):
             return True
         # The verdict may be repeated, but not with further words.
         if any(
@@ -112,16 +110,19 @@ def casts_doubt(after: str, value: str) -> bool:
 
 
 def is_quoted(said: str, position: int) -> bool:
-    """Whether what starts here is quoted, reported or recalled, or lies in a comment or listing."""
-    before = said[max(0, position - _WINDOW) : position]
-    line = before.rpartition("\n")[2]
-    sentence = re.split(r"[.!?]\s+|(?<=[^\s:])\s*\n", undecorated(before))[-1]
-    return bool(
-        re.match(r" *\d* *\|", line)
-        or (re.search(r"[^\W_]", undecorated(line)) and _QUOTING.search(line))
-        or _REPORTING.search(sentence)
-        or (_in_fence(said, position) and re.match(r"\s*(?:#|//)|\s+$", line))
+    """Whether what starts here lies in a quotation within a sentence, a comment or a listing."""
+    line = said[max(0, position - _WINDOW) : position].rpartition("\n")[2]
+    listed = re.match(r" *\d* *\|", line) or (
+        _in_fence(said, position) and re.match(r"\s*(?:#|//|\s$)", line)
     )
+    return bool(listed or (re.search(r"[^\W_]", undecorated(line)) and _QUOTING.search(line)))
+
+
+def is_reported(said: str, position: int) -> bool:
+    """Whether what starts here is quoted, or its sentence gives it to another speaker, time or claim."""
+    before = undecorated(said[max(0, position - _WINDOW) : position])
+    sentence = re.split(r"[.!?]\s+|(?<=[^\s:])\s*\n", before)[-1]
+    return is_quoted(said, position) or bool(_REPORTING.search(sentence))
 
 
 def quantity(value: str) -> float:

@@ -10,18 +10,9 @@ from typing import Literal, NotRequired, TypedDict
 from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 
-from voirdire.prompts.reading.json_objects import last_object
-from voirdire.prompts.reading.markers import (
-    FINAL,
-    Marker,
-    casts_doubt,
-    is_quoted,
-    marked_value,
-    quantity,
-    stated_value,
-    undecorated,
-)
-from voirdire.prompts.reading.thinking import spoken, spoken_in_place
+from voirdire.prompts.reading.json_objects import field_value, last_object, spoken_outside_json
+from voirdire.prompts.reading.markers import FINAL, Marker, marked_value, quantity, stated_value
+from voirdire.prompts.reading.thinking import spoken
 
 AnswerFormat = Literal["text", "json"]
 
@@ -37,9 +28,6 @@ _REFUSAL = re.compile(
 )
 
 _IMPORTED = "imported"
-_VERDICT_KEY = re.compile(
-    r"final|revised|corrected|updated|verdict|answer|label|claim|conclusion", re.IGNORECASE
-)
 
 # Not NFKC, which would turn the exponent of 10² into a digit.
 _PLAIN_CHARACTERS = {
@@ -174,44 +162,21 @@ def _read_text(text: str, marker: Marker, may_be_bare: bool) -> Reading:
     if value is None:
         return Reading(Status.UNREADABLE)
     number = quantity(value)
+    scale = None if re.search(r"[%/]|cent|of", value, re.IGNORECASE) else scale_of(number)
     if re.search(r"(?:/|of) ?10$", value):
         scale = Scale.OTHER
-    else:
-        scale = None if re.search(r"[%/]|cent|of", value) else scale_of(number)
-    return (
-        Reading(Status.READ, number, scale=scale) if number <= 1 else Reading(Status.UNREADABLE, scale=scale)
-    )
+    if number > 1:
+        return Reading(Status.UNREADABLE, scale=scale)
+    return Reading(Status.READ, number, scale=scale)
 
 
 def _value(text: str, marker: Marker) -> str | None:
     """The value in a JSON object or after the marker, whichever comes last."""
-    # A thinking tag within a reply that is all JSON is only part of a string.
-    said = text if re.match(r'\s*\{\s*"', text) and text.rstrip().endswith("}") else spoken_in_place(text)
+    said = spoken_outside_json(text)
     found = last_object(said, marker.field)
     if found is None or marker.pattern.search(said, found.end):
         return marked_value(said, text, marker)
-    first = [key for key, _ in found.pairs].index(marker.field)
-    value = stated_value(str(found.pairs[first][1]))
-    if value is None or is_quoted(said, found.start):
-        return None
-    rivals = [
-        str(other)
-        for index, (key, other) in enumerate(found.pairs)
-        if (_VERDICT_KEY.search(key) and not isinstance(other, bool) and len(str(other)) < 80)
-        or (index > first and (key == marker.field or marker.pattern.search(str(other))))
-    ]
-    # An object that follows another verdict may be a quotation.
-    earlier = _earlier_value(said[: found.start], marker)
-    after = undecorated("\n".join([text[found.end :], *rivals, earlier]))
-    return None if casts_doubt(after, value) else value
-
-
-def _earlier_value(said: str, marker: Marker) -> str:
-    markers = list(marker.pattern.finditer(said))
-    if markers:
-        return said[markers[-1].end() :].strip().partition("\n")[0]
-    found = last_object(said, marker.field)
-    return str(dict(found.pairs)[marker.field]) if found else ""
+    return field_value(found, said, text, marker)
 
 
 def _scale_after_follow_up(first: Reading, second: Reading) -> Scale | None:

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
-from voirdire.prompts.reading.json_objects import last_object
-from voirdire.prompts.reading.markers import RETRACTION, is_quoted, undecorated
+from voirdire.prompts.reading.json_objects import last_object, spoken_outside_json
+from voirdire.prompts.reading.markers import is_quoted, undecorated
 from voirdire.prompts.reading.replies import Reading, Reply, Status, read_with, scale_of
-from voirdire.prompts.reading.thinking import spoken, spoken_in_place
+from voirdire.prompts.reading.thinking import spoken
 
 _NUMBER = r"[-+]?(?:0,\d+|\d*\.\d+|\d+)(?:e[-+]?\d{1,3})?"
 _SCORE = re.compile(rf"({_NUMBER})(?:(?: ?/ ?| out of )({_NUMBER})|( ?%))?")
@@ -18,7 +18,11 @@ _LABEL = re.compile(
     r"^(?:(?:\w+ )?(?:score|rating|answer|verdict|grade): *|(?:option|answer|response) (?=\w\b))"
 )
 _BARRED_LINE = re.compile(r"^[ \t>]*\|(?: .*)?$", re.MULTILINE)
-_REVISION = rf"(?i:{RETRACTION}|\b(?:final|score|rating|answer|verdict)(?::| is| to| of))"
+_REVISION = (
+    r"(?i:(?:^|(?<=[.!?] ))[ ]?(?:wait|actually|sorry|hmm|no,|on reflection|on second|correct(?:ion|ed)"
+    r"|revised|make (?:that|it)|I meant?|I['’]d say)[^\n]{0,80}?"
+    r"|\b(?:final(?: \w+)?|score|rating|verdict|my answer)(?::| is| to| should be) *)"
+)
 # What a pattern's group may have left out of a score: the rest of "7.5", "70-80", "7/10", "Both" or "A or B".
 _NUMBER_AROUND = r"(?:\d[-–.,]?)*\Z", r"\d*(?:(?:[.,]| ?[-–/] ?| (?:to|or|out of) )\d+)*(?: ?%)?"
 _CHOICE_AROUND = r"[A-Za-z0-9]*\Z", r"[A-Za-z0-9]*(?:(?:/| or )\w+)?"
@@ -76,7 +80,7 @@ class ScoreFormat(BaseModel):
 
     def _read_text(self, text: str) -> Reading:
         text = _BARRED_LINE.sub("", text)
-        said = spoken_in_place(text)
+        said = spoken_outside_json(text)
         spans = self._spans(said)
         # A pattern such as "Score: (\d+)" should find "**Score:** 7" too.
         if self.pattern and "**" in text and len(self._spans(said.replace("**", ""))) > len(spans):
@@ -116,8 +120,8 @@ class ScoreFormat(BaseModel):
             re.escape(name) if len(name) == 1 else f"(?i:{re.escape(name)})" for name in self.choices or ()
         ]
         score = "|".join(sorted(names, key=len, reverse=True)) or _SCORE.pattern
-        revision = rf"{_REVISION}[^\n]{{0,60}}?(?<![\w.])(?<![Ll]ine )({score})(?!\w)"
-        return [found[1] for found in re.finditer(revision, undecorated(after))]
+        revision = rf"{_REVISION}(?<![\w.])(?<![Ll]ine )({score})(?= *(?:[.,;!(](?!\d)|$|instead))"
+        return [found[1] for found in re.finditer(revision, undecorated(after), re.MULTILINE)]
 
     def _meaning(self, score: str) -> Reading:
         if self.choices:
