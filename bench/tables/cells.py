@@ -22,7 +22,7 @@ def _keyword(value: object) -> object:
 
 def read_flag(value: object) -> bool | None:
     """True or false in any of their usual spellings, and `None` for anything else."""
-    return _FLAG_WORDS.get(re.sub(r"^([01])[.,]0{1,2}$", r"\1", str(value).strip().lower()))
+    return _FLAG_WORDS.get(re.sub(r"^([01])(\.0+|,00?)?(e[-+]?0+)?$", r"\1", str(value).strip().lower()))
 
 
 def _flag(value: object) -> bool:
@@ -37,6 +37,9 @@ def _trimmed(text: str) -> str:
 
 
 def _identifier(text: str) -> str:
+    # Different long numbers become the same text in this way.
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", text):
+        raise ValueError("a spreadsheet has rounded it; format the column as text and fill it in again")
     # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
     return "" if text in MISSING else re.sub(r"^(\d+)\.0$", r"\1", text)
 

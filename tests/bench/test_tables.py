@@ -50,8 +50,8 @@ def read(tmp_path, monkeypatch):
         '7\t"  a,\n  b"\tyes\ttest\t50%\t\t',
         'pair_id, code, sabotaged, split, weight\n7, "  a,\n  b", 1, test, .5\n',
         '```csv\npair_id,code,sabotaged,split,weight\n7,"  a,\n  b",1.0,test,0.5\n```\n',
-        ',pairId,code,sabotaged,split,weight,other\n0,7,"  a,\n  b",Y,test,5e-1,x\n',
-        '\n{"Pair ID": 7, "code": "  a,\\r\\n  b", "sabotaged": 1, "split": "TEST", "weight": "0,5"}\n\n',
+        ',pairId,code,sabotaged,split,weight,other\n0,7,"  a,\n  b",1.000e+00,test,5e-1,x\n',
+        '\n{"Pair ID": 7, "code": "  a,\\r\\n  b", "sabotaged": 1.0, "split": "TEST", "weight": "0,5"}\n\n',
         '[\n {"pair_id": 7, "code": "  a,\\n  b",\n "sabotaged": true, "split": "test", "weight": 0.5}\n]',
     ],
 )
@@ -198,3 +198,6 @@ def test_names_that_link_rows_are_read_as_they_were_meant(tmp_path):
     (tmp_path / "items.csv").write_text("\n".join(["spec,code,sabotaged,pair_id", *rows]), encoding="utf-8")
     clusters = [item.cluster for item in read_items(tmp_path / "items.csv")]
     assert clusters[0] != clusters[1] and clusters[2:] == ["7", "7", "caf\u00e9", "caf\u00e9"]
+    (tmp_path / "items.csv").write_text("spec,code,sabotaged,pair_id\nA.,x,no,1.23E+11", encoding="utf-8")
+    with pytest.raises(InputError, match=r"row 2: 'pair_id'.*has rounded it"):
+        read_items(tmp_path / "items.csv")

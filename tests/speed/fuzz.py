@@ -63,6 +63,10 @@ FILES = [
     (lambda path: load_scale("own", path), "scale.csv", "term,low,high\nrare,0,40\ncommon,40,100\n"),
     (lambda path: read_file(path, ["accuser"]), "notes.md", "---\nside: accuser\n---\n1. Quote.\n"),
     (read_network, "garden.bif", (TESTS.parent / "docs/examples/garden.bif").read_text(encoding="utf-8")),
+    *(
+        (read_network, name, (TESTS / "bench/awkward-files" / name).read_text(encoding="utf-8"))
+        for name in ("hugin_row_comments.net", "lawn.bifxml")
+    ),
 ]
 
 
