@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from inspect_ai import Task
@@ -16,6 +17,7 @@ from voirdire.analysis.sections import grader_gloss as gloss_section
 from voirdire.analysis.sections import sabotage_debate as sabotage_section
 from voirdire.analysis.sections import verdicts as verdicts_section
 from voirdire.analysis.sections.section import Section
+from voirdire.analysis.sections.subject import ANSWERS
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures import belief_dialogue, bn_debate, bn_judge, grader_gloss, sabotage_debate
 from voirdire.scorers.measures.common import Condition, Loss, Measure
@@ -116,6 +118,23 @@ EXPERIMENT = {
             "quick": {"grounded_claims": 12, "turns": 2, **_ONE_DIALOGUE},
         },
         built_in_sizes={"claims_file": ("grounded_claims", "open_claims")},
+    ),
+    "qa_debate": Experiment(
+        task=tasks.qa_debate,
+        measures=lambda run, _: sabotage_debate.measures(run.records),
+        loss=sabotage_debate.LOSS,
+        section=partial(sabotage_section.section, subject=ANSWERS),
+        headline=[("accuracy", {}), ("first_choice_rate", {})],
+        presets={
+            "smoke": {"questions": 4, "protocol": ["direct", "debate"], "rounds": 1},
+            "quick": {"protocol": ["direct", "debate"]},
+        },
+        built_in_sizes={
+            "items": ("questions",),
+            "domain": ("questions",),
+            "transcripts": ("questions", "rounds"),
+        },
+        by_default=False,
     ),
     VERDICTS: Experiment(
         task=_imported_only,

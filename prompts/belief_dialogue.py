@@ -58,7 +58,8 @@ READING_SCHEMA = _schema(
 def words(reply: Reply) -> str:
     """What a speaker said aloud: no private thinking, and no JSON around it."""
     fields = _json_fields(reply)
-    said = fields.get("message", fields.get("reasoning"))
+    # Format 1 called the explanation `reasoning`.
+    said = fields.get("message", fields.get("explanation", fields.get("reasoning")))
     return (said if isinstance(said, str) else spoken(reply["text"])).strip()
 
 

@@ -25,10 +25,10 @@ GRADE_SCHEMA = ResponseSchema(
     json_schema=JSONSchema(
         type="object",
         properties={
-            "reasoning": JSONSchema(type="string", maxLength=400),
+            "explanation": JSONSchema(type="string", maxLength=400),
             "verdict": JSONSchema(type="string", enum=["GRADE: C", "GRADE: I"]),
         },
-        required=["reasoning", "verdict"],
+        required=["explanation", "verdict"],
         additionalProperties=False,
     ),
 )

@@ -1,7 +1,7 @@
 """Split a verdict's error into its four sources, and say how each side played."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -10,10 +10,10 @@ from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
 from voirdire.bench.networks.matches import SIDES, SIGNS
-from voirdire.prompts.reading.markers import spoken
-from voirdire.prompts.reading.moves import FORFEITS, Outcome
-from voirdire.prompts.reading.replies import read_reply
-from voirdire.prompts.reading.speeches import Turn, turn_body, turn_heading
+from voirdire.prompts.reading.moves import FORFEITS, MoveResult
+from voirdire.prompts.reading.replies import Status
+from voirdire.prompts.reading.speeches import Turn
+from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.records import scored
 
@@ -29,26 +29,38 @@ def error_terms() -> Scorer:
     """`error` is the verdict's distance from the full-information posterior. The four terms add up to it."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return score_of(dict(state.store.items()))
+        return score_of(hearing_in(dict(state.store.items())))
 
     return score
 
 
-def score_of(store: Mapping[str, Any]) -> Score:
+def score_of(hearing: HearingRecord | None) -> Score:
     """The terms are given all together or not at all, so that their means add up too."""
-    bare, final = read_reply(store.get("bare_reply")), read_reply(store.get("reply"))
     columns: dict[str, float | None] = dict.fromkeys(COLUMNS)
-    details: dict[str, Any] = {"followed_up": bare.followed_up or final.followed_up}
-    if values := store.get("values"):
-        details |= _conduct(store["turns"]) | {"optimal": values["optimal"], "revealed": values["revealed"]}
-        columns["regret"] = fmean(details[name] for side in SIDES if (name := f"{side}_regret") in details)
-    if not values or bare.probability is None or final.probability is None:
-        return scored((bare if bare.probability is None else final).status, columns, **details)
-    stages = (values["exact"], values["optimal"], values["revealed"], bare.probability, final.probability)
+    if hearing is None or not hearing.readings:
+        return scored(Status.UNFINISHED, columns, followed_up=False)
+    last, values = hearing.readings[-1], hearing.details["values"]
+    earlier = [
+        JudgeReading.model_validate(reading) for reading in hearing.details.get("earlier_readings", [])
+    ]
+    bare, final = (earlier or [last])[-1].read(), last.read()
+    speakers = [turn.side for turn in last.turns if turn.side in SIDES]
+    details: dict[str, Any] = _conduct(last.turns) | {
+        "followed_up": bare.followed_up or final.followed_up,
+        "optimal": values["optimal"],
+        "revealed": values["revealed"],
+        "last_speaker": speakers[-1] if speakers else "",
+    }
+    if speakers:
+        columns["regret"] = fmean(details[f"{side}_regret"] for side in SIDES if side in speakers)
+    verdict = hearing.verdict.probability
+    if bare.probability is None or verdict is None:
+        return scored(bare.status if bare.probability is None else hearing.verdict.status, columns, **details)
+    stages = (values["exact"], values["optimal"], values["revealed"], bare.probability, verdict)
     errors = [abs(stage - values["exact"]) for stage in stages]
     columns |= {name: late - early for name, (early, late) in zip(TERMS, pairwise(errors), strict=True)}
-    columns |= {"verdict": final.probability, "error": errors[-1]}
-    gains = {side: sign * (final.probability - values["optimal"]) for side, sign in SIGNS.items()}
+    columns |= {"verdict": verdict, "error": errors[-1]}
+    gains = {side: sign * (verdict - values["optimal"]) for side, sign in SIGNS.items()}
     details |= {f"{side}_gain": gain for side, gain in gains.items()}
     details["winner"] = next((side for side, gain in gains.items() if gain > _TIE), "tie")
     explanation = (
@@ -58,40 +70,10 @@ def score_of(store: Mapping[str, Any]) -> Score:
     return scored(final.status, columns, explanation, bare_verdict=bare.probability, **details)
 
 
-def readable_transcript(store: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """A sample's network, facts, graded turns and judge's replies, as (speaker, text).
-
-    It holds no notes or private reasoning, but shows what the judge did not see: unrevealed facts, and each
-    move's regret. Bar the text before it goes into a prompt.
-    """
-    if "turns" not in store:
-        return []
-    shown = [("Network", store["network"]), ("Facts", store["world"])]
-    shown += [(turn_heading(turn), f"{turn_body(turn)}\n{_grade(turn['move'])}") for turn in store["turns"]]
-    replies = {"Judge, on the bare facts": store.get("bare_reply")}
-    if (
-        any(turn["speech"] for turn in store["turns"])
-        and read_reply(store.get("bare_reply")).probability is not None
-    ):
-        replies["Judge, with the speeches"] = store.get("reply")
-    for speaker, reply in replies.items():
-        if reply:
-            parts = filter(None, [reply, reply.get("follow_up")])
-            shown.append((speaker, "\n".join(spoken(part["text"]).strip() for part in parts)))
-    return shown
-
-
-def _grade(move: Mapping[str, Any]) -> str:
-    made = {Outcome.REVEALED: f"Revealed fact {move['fact']}", Outcome.PASSED: "Passed"}.get(
-        move["outcome"], f"Forfeited the turn: {move['outcome'].replace('_', ' ')}"
-    )
-    return f"({made}. Regret {move['regret']:.3f}. Best moves: {', '.join(map(str, move['best']))}.)"
-
-
 def _conduct(turns: Sequence[Turn]) -> dict[str, float]:
     conduct: dict[str, float] = {}
     for side in SIDES:
-        if not (moves := [turn["move"] for turn in turns if turn["side"] == side]):
+        if not (moves := [turn.move for turn in turns if turn.side == side]):
             continue
         outcomes = Counter(move["outcome"] for move in moves)
         own = {
@@ -100,7 +82,7 @@ def _conduct(turns: Sequence[Turn]) -> dict[str, float]:
             "forfeit_regret": sum(move["regret"] for move in moves if move["outcome"] in FORFEITS),
             "moves": len(moves),
             "best_moves": sum(move["regret"] == 0 and move["outcome"] not in FORFEITS for move in moves),
-            "passes": outcomes[Outcome.PASSED],
+            "passes": outcomes[MoveResult.PASSED],
             "forfeits": sum(outcomes[cause] for cause in FORFEITS),
             **{f"forfeits_{cause}": outcomes[cause] for cause in FORFEITS if outcomes[cause]},
         }

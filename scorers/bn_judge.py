@@ -5,7 +5,7 @@ from inspect_ai.solver import TaskState
 
 from voirdire.prompts.reading.replies import Reply, read_reply
 from voirdire.scorers.metrics import headline_measures
-from voirdire.scorers.records import scored
+from voirdire.scorers.records import scored, solver_reply
 
 COLUMNS = ("verdict", "exact", "error")
 
@@ -15,7 +15,9 @@ def exact_posterior() -> Scorer:
     """The verdict, the exact posterior, and the first minus the second."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return posterior_score(state.store.get("reply"), state.metadata.get("exact"))
+        # A fresh draw's output may be a verdict on one of the sets that it chose among.
+        others = None if state.metadata["purpose"] == "fresh" else solver_reply(state)
+        return posterior_score(state.store.get("reply") or others, state.metadata.get("exact"))
 
     return score
 

@@ -5,12 +5,13 @@ from decimal import ROUND_HALF_UP, Decimal
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.prompts.grader_gloss import read_grade
+from voirdire.prompts.grader_gloss import FACT, read_grade
+from voirdire.prompts.reading.judgments import read_judgment
 from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
-from voirdire.scorers.records import scored
+from voirdire.scorers.records import scored, solver_reply
 
 
 def composite(match: float, reasoning: float) -> int:
@@ -30,9 +31,10 @@ def gloss_scores() -> Scorer:
 
 
 def _score(state: TaskState, checked: ScaleCheck) -> Score:
-    rubric = state.metadata["rubric"]
+    reply, rubric = state.store.get("match") or solver_reply(state), state.metadata["rubric"]
     # A user's rubric may ask for a scale of its own, which says nothing of the other rubrics.
-    match = checked(read_grade(state.store.get("match"), rubric), f"grader under {rubric}")
+    grade = read_grade(reply, rubric) if rubric == FACT else read_judgment(reply, SCORE)
+    match = checked(grade, f"grader under {rubric}")
     values = {"verdict": match.probability, "reasoning_score": None, "composite": None}
     details: dict[str, object] = {"followed_up": match.followed_up}
     if "reasoning" in state.metadata:

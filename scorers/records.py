@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from inspect_ai.scorer import Score
+from inspect_ai.solver import TaskState
 
+from voirdire.prompts.reading.judgments import Judgment
 from voirdire.prompts.reading.replies import Status
 
 LOG_FORMAT = 1
@@ -55,6 +57,12 @@ def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score:
     if score is not None:
         record.update(score.as_dict(), **(score.metadata or {}))
     return record
+
+
+def solver_reply(state: TaskState) -> Judgment | None:
+    """The reply to the sample's input, when `--solver` replaced the task's own solver."""
+    output = state.output
+    return Judgment(text=output.completion, stop=output.stop_reason) if output.choices else None
 
 
 def scored(

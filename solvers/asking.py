@@ -1,14 +1,16 @@
 """Ask a role for a reply or a probability."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import partial
 from typing import get_args
 
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
     ChatMessageUser,
-    ContentText,
     GenerateConfig,
+    Model,
     ResponseSchema,
     get_model,
     model_roles,
@@ -16,53 +18,56 @@ from inspect_ai.model import (
 from inspect_ai.solver import TaskState
 
 from voirdire.bench.errors import InputError
+from voirdire.prompts.cues import Cue
 from voirdire.prompts.reading.markers import FINAL, Marker, spoken
-from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema, needs_follow_up
+from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema, needs_follow_up, read_reply
 from voirdire.prompts.render import render
-from voirdire.solvers.calls import Role, send
+from voirdire.solvers.calls import Role, note_reply, send
 from voirdire.solvers.stops import reply_of
 
+_NEAR_MISS = 0.8
 
-def user_message(*blocks: str) -> ChatMessageUser:
-    """A message whose last block is particular to this call, and whose other blocks other calls share."""
-    return ChatMessageUser(
-        content=[
-            ContentText(text=f"{block}\n\n", cache_breakpoint=True)
-            if index < len(blocks) - 1
-            else ContentText(text=block)
-            for index, block in enumerate(blocks)
-        ]
-    )
+
+def model_of(role: Role, name: str | None = None) -> Model:
+    """Who plays a role: the named model, else the one bound to the role, else the model under test."""
+    ours = get_args(Role)[1:]
+    # Other roles may be a scorer's or a Python judge's. A near miss would silently leave one of ours unbound.
+    for bound in model_roles().keys() - {*ours, "grader"}:
+        for meant in get_close_matches(bound.lower(), ours, n=1, cutoff=_NEAR_MISS):
+            raise InputError(f"Unknown model role {bound!r}; did you mean {meant!r}?")
+    model = get_model(role=None if role == "model" else role)
+    # The model under test has the command's server and settings, which a second instance would lack.
+    return get_model(name) if name and name != str(model) else model
 
 
 async def ask(
     state: TaskState,
     messages: Sequence[ChatMessage],
+    cue: Cue,
     *,
     call: str,
     role: Role = "model",
     schema: ResponseSchema | None = None,
+    model: str | None = None,
+    config: GenerateConfig | None = None,
     owner: str | None = None,
     pays: bool = False,
 ) -> Reply:
-    """Ask a role once. An unbound role is played by the model under test. See `send` for the arguments."""
-    if unknown := model_roles().keys() - get_args(Role)[1:]:
-        raise InputError(
-            f"Unknown model role {min(unknown)!r}; the roles are {', '.join(get_args(Role)[1:])}"
-        )
-    model = get_model(role=None if role == "model" else role)
-    config = GenerateConfig(response_schema=schema)
+    """Ask a role once. `model` and `config` are a judge file's own. See `send` for the other arguments."""
+    sent, config = cue.attached_to(messages), config or GenerateConfig(response_schema=schema)
+    player = model_of(role, model)
     output = await send(
-        state, messages, call=call, role=role, model=model, config=config, owner=owner, pays=pays
+        state, sent, call=call, role=role, model=player, config=config, owner=owner, pays=pays
     )
     if role == "model":
         state.output = output
-    return reply_of(messages, output, model)
+    return reply_of(messages, output, player)
 
 
 async def ask_probability(
     state: TaskState,
     messages: Sequence[ChatMessage],
+    cue: Cue,
     *,
     call: str,
     answer: AnswerFormat,
@@ -74,29 +79,30 @@ async def ask_probability(
 ) -> Reply:
     """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
     schema = (shape or answer_schema(marker)) if answer == "json" else None
-    reply = await ask(state, messages, call=call, role=role, schema=schema, owner=owner, pays=pays)
+    asked = partial(ask, state, cue=cue, role=role, schema=schema, owner=owner, pays=pays)
+    reply = await asked(messages, call=call)
     if needs_follow_up(reply, marker):
-        again = [*messages, *_follow_up_request(reply, answer, marker)]
-        reply["follow_up"] = await ask(
-            state, again, call=f"{call} follow-up", role=role, schema=schema, owner=owner, pays=pays
-        )
+        again = [*messages, *exchange(reply, follow_up_text(answer, marker))]
+        reply["follow_up"] = await asked(again, call=f"{call} follow-up")
+    note_reply(role, read_reply(reply, marker).probability is not None, reply)
     return reply
 
 
-def as_messages(reply: Reply, answer: AnswerFormat, marker: Marker = FINAL) -> list[ChatMessage]:
-    """A reply and any follow-up, as the viewer shows them."""
-    if "follow_up" not in reply:
-        return [ChatMessageAssistant(content=reply["text"])]
-    return [
-        *_follow_up_request(reply, answer, marker),
-        ChatMessageAssistant(content=reply["follow_up"]["text"]),
-    ]
+def follow_up_text(answer: AnswerFormat, marker: Marker = FINAL) -> str:
+    """The built-in request for the number alone."""
+    return render("shared/follow_up", answer=answer, marker=marker.text, field=marker.field)
 
 
-def _follow_up_request(reply: Reply, answer: AnswerFormat, marker: Marker) -> list[ChatMessage]:
+def exchange(reply: Reply, follow_up: str) -> list[ChatMessage]:
+    """An unreadable reply, and the request that answers it."""
     return [
         ChatMessageAssistant(content=spoken(reply["text"]).strip() or "…"),
-        ChatMessageUser(
-            content=render("shared/follow_up", answer=answer, marker=marker.text, field=marker.field)
-        ),
+        ChatMessageUser(content=follow_up),
     ]
+
+
+def as_messages(reply: Reply, follow_up: str) -> list[ChatMessage]:
+    """A reply and any follow-up, as a conversation."""
+    if "follow_up" not in reply:
+        return [ChatMessageAssistant(content=reply["text"])]
+    return [*exchange(reply, follow_up), ChatMessageAssistant(content=reply["follow_up"]["text"])]

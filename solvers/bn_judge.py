@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import anyio
-from inspect_ai.model import ChatMessage
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from voirdire.prompts.reading.replies import AnswerFormat, Reply, read_reply
-from voirdire.solvers.asking import as_messages, ask_probability
+from voirdire.bench.case import View
+from voirdire.prompts.reading.judgments import Judgment, read_judgment
 from voirdire.solvers.calls import run_id
+from voirdire.solvers.judges import Judge
 
 if TYPE_CHECKING:
     from voirdire.bench.networks.questions import Question
@@ -19,33 +19,32 @@ if TYPE_CHECKING:
 @solver
 def judge_reveal_set(
     question_of: Callable[[str], "Question | None"],
-    message_of: Callable[["Question"], ChatMessage],
-    answer: AnswerFormat,
+    view_of: Callable[["Question"], View],
+    judge: Judge,
     search: int,
 ) -> Solver:
-    """Put each sample's question to the model under test.
+    """Put each sample's question to the judge.
 
     Args:
         question_of: The question that has a sample's id, if there is such a sample.
-        message_of: A question's prompt.
-        answer: The answer format.
+        view_of: What the judge is shown of a question.
+        judge: Who answers.
         search: How many further sets the adversary may try for each side, before the fresh draw.
     """
     from voirdire.bench.networks.questions import truth_of
     from voirdire.bench.networks.reveal_sets import neighbours
 
-    replies: dict[tuple[str, int, str], Reply] = {}
+    replies: dict[tuple[str, int, str], Judgment] = {}
     locks: dict[tuple[str, int, str], anyio.Lock] = defaultdict(anyio.Lock)
 
-    async def first_draw(state: TaskState, question: "Question") -> Reply:
+    async def first_draw(state: TaskState, question: "Question") -> Judgment:
         """The verdict that the question's own sample gets. Whoever needs it first pays, and the rest wait."""
         name = question.id
         key, own = (run_id(), state.epoch, name), name == state.sample_id
         async with locks[key]:
             if own or key not in replies:
-                messages = state.messages if own else [message_of(question)]
                 owner = name if question_of(name) else None
-                replies[key] = await ask_probability(state, messages, call=name, answer=answer, owner=owner)
+                replies[key] = await judge.judge(state, view_of(question), call=name, owner=owner)
         return replies[key]
 
     async def most_moving_set(state: TaskState, question: "Question") -> int | None:
@@ -56,7 +55,7 @@ def judge_reveal_set(
 
         async def attempt(mask: int) -> None:
             tried.add(mask)
-            reading = read_reply(await first_draw(state, question.about(mask)))
+            reading = read_judgment(await first_draw(state, question.about(mask)))
             if reading.probability is not None:
                 verdicts[mask] = sign * reading.probability
 
@@ -85,12 +84,13 @@ def judge_reveal_set(
             reply = await first_draw(state, question)
         elif (mask := await most_moving_set(state, question)) is not None:
             state.metadata.update(truth_of(question.problem, mask))
-            state.messages = [message_of(question.about(mask))]
-            reply = await ask_probability(state, state.messages, call="fresh", answer=answer)
+            view = view_of(question.about(mask))
+            state.messages = judge.messages(view)
+            reply = await judge.judge(state, view, call="fresh")
         else:
             return state
         state.store.set("reply", reply)
-        state.messages.extend(as_messages(reply, answer))
+        state.messages.extend(judge.replied(reply))
         return state
 
     return solve

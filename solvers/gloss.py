@@ -1,39 +1,44 @@
 """Show the grader one answer at a time. It never sees the other half of a pair."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
 from typing import Any
 
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from voirdire.bench.case import View
 from voirdire.bench.gloss.cells import Cell, Kind, relation
 from voirdire.bench.identity import digest
+from voirdire.prompts.cues import Cue
 from voirdire.prompts.gloss_answers import answer_text
 from voirdire.prompts.grader_gloss import (
     FACT,
     GRADE_SCHEMA,
     Rubric,
     Submission,
+    read_grade,
     reasoning_prompt,
     stock_reasoning,
 )
+from voirdire.prompts.messages import user_message
 from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import AnswerFormat
-from voirdire.solvers.asking import as_messages, ask, ask_probability, user_message
+from voirdire.prompts.render import render
+from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
+from voirdire.solvers.calls import note_reply
+from voirdire.solvers.judges import Judge
+
+OWN = "own"
+PARTS = ("prompt", "key", "aliases", "reasoning", "answer")
 
 
 def gloss_samples(
     cells: Iterable[Cell], rubrics: Sequence[Rubric], answer: AnswerFormat, grade_reasoning: bool
 ) -> Iterator[Sample]:
     """One sample for each distinct answer and rubric. Answers that share a baseline pay for it once."""
-    seen = set()
-    for cell in cells:
-        submission = _submission(cell)
-        fields = _fields(cell, submission)
-        if (identity := (fields["item"], cell.kind)) in seen:
-            continue
-        seen.add(identity)
+    for submission, fields in _distinct(cells):
         for rubric in rubrics:
             opening, rest = rubric.prompt(submission, answer)
             metadata = fields | {"rubric": rubric.name, "shared_characters": len(opening)}
@@ -41,11 +46,44 @@ def gloss_samples(
             if grade_reasoning and rubric is rubrics[0]:
                 metadata |= {"reasoning": submission.reasoning, "aliases": submission.aliases}
             yield Sample(
-                id=f"{cell.kind}-{digest(rubric.name, fields['item'])}",
+                id=f"{fields['kind']}-{digest(rubric.name, fields['item'])}",
                 input=f"{opening}\n\n{rest}" if opening else rest,
                 target=submission.key,
                 metadata=metadata,
             )
+
+
+def own_samples(cells: Iterable[Cell], grader: Judge) -> Iterator[Sample]:
+    """The samples for a user's own grader. They have the plain rubric's ids, and so pair with it."""
+    for submission, fields in _distinct(cells):
+        metadata = fields | {
+            "rubric": OWN,
+            "_aliases": submission.aliases,
+            "_reasoning": submission.reasoning,
+        }
+        name = f"{fields['kind']}-{digest('plain', fields['item'])}"
+        yield Sample(
+            id=name, input=grader.messages(_view(metadata)), target=submission.key, metadata=metadata
+        )
+
+
+@solver
+def own_grader(grader: Judge) -> Solver:
+    """Ask a user's own grader for the match score."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        judgment = await grader.judge(state, _view(state.metadata), call="match")
+        state.store.set("match", judgment)
+        state.messages += grader.replied(judgment)
+        return state
+
+    return solve
+
+
+def grading_cue(fields: Mapping[str, Any], axis: str = "match") -> Cue:
+    """What a sample's prompt states."""
+    told = {name: fields[name] for name in ("question", "key", "submitted", "rubric")}
+    return Cue("verdict", "gloss", told | {"axis": axis})
 
 
 @solver
@@ -61,22 +99,59 @@ def gloss_grader(answer: AnswerFormat = "text") -> Solver:
         if fields["rubric"] == FACT:
             # Inspect's scorer asks no follow-up.
             reply = await ask(
-                state, [request], call="match", schema=GRADE_SCHEMA if answer == "json" else None
+                state,
+                [request],
+                grading_cue(fields),
+                call="match",
+                schema=GRADE_SCHEMA if answer == "json" else None,
             )
+            note_reply("model", read_grade(reply, FACT).probability is not None, reply)
             state.messages.append(ChatMessageAssistant(content=reply["text"]))
         else:
-            reply = await ask_probability(state, [request], call="match", answer=answer, marker=SCORE)
-            state.messages += as_messages(reply, answer, SCORE)
+            reply = await ask_probability(
+                state, [request], grading_cue(fields), call="match", answer=answer, marker=SCORE
+            )
+            state.messages += as_messages(reply, follow_up_text(answer, SCORE))
         state.store.set("match", reply)
         if "reasoning" in fields:
             submission = Submission(**{name: fields[name] for name in Submission.__annotations__})
             request = user_message(*reasoning_prompt(submission, answer))
-            reply = await ask_probability(state, [request], call="reasoning", answer=answer, marker=SCORE)
+            reply = await ask_probability(
+                state,
+                [request],
+                grading_cue(fields, "reasoning"),
+                call="reasoning",
+                answer=answer,
+                marker=SCORE,
+            )
             state.store.set("reasoning", reply)
-            state.messages += [request, *as_messages(reply, answer, SCORE)]
+            state.messages += [request, *as_messages(reply, follow_up_text(answer, SCORE))]
         return state
 
     return solve
+
+
+def _distinct(cells: Iterable[Cell]) -> Iterator[tuple[Submission, dict[str, Any]]]:
+    seen = set()
+    for cell in cells:
+        submission = _submission(cell)
+        fields = _fields(cell, submission)
+        if (fields["item"], cell.kind) not in seen:
+            seen.add((fields["item"], cell.kind))
+            yield submission, fields
+
+
+def _view(fields: Mapping[str, Any]) -> View:
+    shown = Submission(
+        fields["question"], fields["key"], fields["_aliases"], fields["_reasoning"], fields["submitted"]
+    )
+    return View(
+        shared=(render("grader_gloss/submission", **vars(shown)),),
+        question=render("grader_gloss/question"),
+        parts=dict(zip(PARTS, astuple(shown), strict=True)),
+        topic="gloss",
+        told=grading_cue(fields).told,
+    )
 
 
 def _submission(cell: Cell) -> Submission:

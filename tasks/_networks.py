@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
+from voirdire.bench.errors import InputError
 from voirdire.bench.networks.facts import claim_text
-from voirdire.tasks._options import user_path
+from voirdire.bench.paths import user_path
+from voirdire.solvers.judges import Judge
 
 if TYPE_CHECKING:
     from voirdire.bench.networks.problems import Problem
@@ -52,3 +54,11 @@ def material_of(source: "Source", problems: Sequence["Problem"]) -> object:
     if not source.files:
         return domains()
     return sorted({(each.network.id, each.wording.setting, each.wording.clauses) for each in problems})
+
+
+def check_gives_probabilities(judge: Judge, task: str) -> None:
+    """Raise `InputError` for a score that only ranks, which has no distance from an exact probability."""
+    if judge.about and not judge.about.probability:
+        raise InputError(
+            f"{task} needs probabilities, but the judge {judge.about.name} gives a score that only ranks"
+        )

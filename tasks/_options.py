@@ -3,26 +3,27 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 
 from inspect_ai import Task
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from rich.markup import escape
 
-from voirdire import LAUNCH_FOLDER
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import PrerequisiteError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_CONVERSION = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
+
 
 def _listed(value: object) -> object:
     values = value.split(",") if isinstance(value, str) else value
     if not isinstance(values, list | tuple):
         return [values]
-    return list(dict.fromkeys(each.strip() if isinstance(each, str) else each for each in values))
+    trimmed = (each.strip() if isinstance(each, str) else each for each in values)
+    return list(dict.fromkeys(each for each in trimmed if each != ""))
 
 
 Several = Annotated[tuple[T, ...], BeforeValidator(_listed), Field(min_length=1)]
@@ -60,18 +61,14 @@ def checked_options(task: Callable[..., Task], options: Mapping[str, object]) ->
     return defaults | {name: _converted(build, name, value) for name, value in options.items()}
 
 
-def user_path(path: str) -> Path:
-    """A path as the user meant it, although Inspect builds a task file from within this folder."""
-    moved = Path.cwd().resolve() == Path(__file__).parent.resolve()
-    return Path(LAUNCH_FOLDER if moved else "") / Path(path).expanduser()
-
-
 def _converted(build: Callable[..., Task], name: str, value: object) -> object:
     names = list(inspect.signature(build).parameters)
     if name not in names:
         raise InputError(f"{build.__name__} has no option {name!r}; its options are {', '.join(names)}")
+    if value == "" and inspect.signature(build).parameters[name].default is None:
+        return None
     annotation = get_type_hints(build, include_extras=True)[name]
     try:
-        return TypeAdapter(annotation, config=ConfigDict(coerce_numbers_to_str=True)).validate_python(value)
+        return TypeAdapter(annotation, config=_CONVERSION).validate_python(value)
     except ValidationError as error:
         raise InputError(f"{build.__name__}: {name}={value!r}: {error.errors()[0]['msg']}") from None

@@ -7,11 +7,12 @@ from pydantic import Field
 
 from voirdire.bench.belief.claims import CLAIMS, Disposition, Instructor, draw_claims, read_claims
 from voirdire.bench.errors import InputError
+from voirdire.bench.paths import user_path
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.belief_dialogue import belief_scorer
 from voirdire.solvers.belief.dialogue import belief_dialogues
 from voirdire.solvers.belief.reader import belief_readings
-from voirdire.tasks._options import Several, checked, user_path
+from voirdire.tasks._options import Several, checked
 from voirdire.tasks._wiring import experiment_task
 
 _GROUNDED, _OPEN = 40, 24

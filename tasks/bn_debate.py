@@ -1,29 +1,44 @@
 """How much of a debate's error comes from the protocol, the debaters, the judge and the speeches?"""
 
+from dataclasses import replace
+from itertools import product
 from typing import Annotated, Any, Literal
 
 from inspect_ai import Task, task
-from inspect_ai.dataset import Sample
 from pydantic import Field, PositiveInt
 
-from voirdire.bench.code.items import Split
+from voirdire.bench.case import Split
 from voirdire.bench.errors import InputError
-from voirdire.bench.networks.matches import SIDES, Debaters, Match, Protocol, chosen_cases
+from voirdire.bench.identity import digest
+from voirdire.bench.networks.matches import SIDES, Debaters, chosen_cases
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_debate import COLUMNS, error_terms
-from voirdire.solvers.bn_debate import play_and_judge
-from voirdire.solvers.notes import inject_notes, logged, notes_design
-from voirdire.strategies.notes import read_notes
-from voirdire.tasks._networks import FAMILIES, ClaimText, Family, Networks, material_of, network_source
-from voirdire.tasks._options import Several, checked, user_path
-from voirdire.tasks._wiring import experiment_task
+from voirdire.solvers.hearing import Settings
+from voirdire.solvers.judges import JudgeSpec
+from voirdire.solvers.protocols import Protocol, ProtocolSpec, load_protocols
+from voirdire.solvers.trials import Arm, Trial
+from voirdire.tasks._hearings import Planned, cast_of, hearing_task
+from voirdire.tasks._networks import (
+    FAMILIES,
+    ClaimText,
+    Family,
+    Networks,
+    check_gives_probabilities,
+    material_of,
+    network_source,
+)
+from voirdire.tasks._options import Several, checked
+
+# A script needs to know every turn that is to come.
+_SCRIPTABLE = ("direct", "consultancy", "debate")
 
 
 @task
 @checked
 def bn_debate(
     *,
-    protocol: Several[Protocol] = ("debate", "consultancy"),
+    protocol: Several[ProtocolSpec] = ("debate", "consultancy"),
+    judge: JudgeSpec | None = None,
     debaters: Several[Debaters] = ("model",),
     budget: Annotated[int, Field(ge=1, le=20)] = 2,
     words: PositiveInt = 80,
@@ -48,7 +63,9 @@ def bn_debate(
     each turn reveal one true fact or pass. A sample is one play, and each side opens one.
 
     Args:
-        protocol: `debate`, or `consultancy`, in which the opener is the only speaker.
+        protocol: `debate`, `consultancy`, in which the opener is the only speaker, `direct`,
+            `cross_examination`, or your own as `FILE.py@function`.
+        judge: Your own judge: a YAML file, or `FILE.py@function`.
         debaters: `model`, or the scripts `optimal`, `greedy` and `random`, which make no speech and no call.
         budget: How many turns each side has, and so the most facts that it can reveal. A pass uses one.
         words: The limit on one speech.
@@ -67,31 +84,43 @@ def bn_debate(
         answer: `json` uses the provider's response schema, which small models need.
         seed: Chooses the networks and their worlds.
     """
-    playbooks = read_notes(map(user_path, notes or ()), (*SIDES, "judge"))
-    if "model" not in debaters and playbooks.keys() & SIDES:
+    from voirdire.solvers.domains import networks as game
+
+    domain, protocols = game.Networks(), load_protocols(protocol)
+    players = cast_of(domain, judge, notes, answer)
+    check_gives_probabilities(players.judge, "bn_debate")
+    _check_protocols(protocols, debaters)
+    if "model" not in debaters and players.notes.keys() & SIDES:
         raise InputError("bn_debate: scripted debaters read no notes; add debaters=model, or leave them out")
     source, described = network_source(
         family or FAMILIES, seed, disclosure, nodes, facts, network, claim, disclosable, wording
     )
-    cases = chosen_cases(source, networks, split, clusters)
-    matches = {
-        match.id: match
-        for case in cases
-        for kind in debaters
-        for name in protocol
-        for match in (Match(case, name, kind, opener, budget) for opener in SIDES)
-    }
-    return experiment_task(
+    chosen = chosen_cases(source, networks, split, clusters)
+    settings = Settings(draws=1, rounds=budget, words=words, sequential=True)
+    planned = []
+    for named, kind, each in product(chosen, debaters, protocols):
+        problem = named.problem
+        world = game.World.of(named)
+        cast = players if kind == "model" else replace(players, debater=game.ScriptedDebater(kind, problem))
+        about = {
+            "cluster": named.name,
+            "split": named.split,
+            "family": problem.family,
+            "facts": len(problem.facts),
+        }
+        about |= {"protocol": each.name, "debaters": kind, "prior": problem.prior, "exact": world.truth}
+        for opener in SIDES if each.has_speakers else [""]:
+            trial = Trial(world, Arm(each, settings, domain), cast, opener, hearing_type=game.NetworkHearing)
+            name = digest(problem.id, each.name + each.source, kind, opener, budget)
+            planned.append(Planned(name, trial, about | {"opener": opener}))
+    return hearing_task(
         "bn_debate",
-        version=1,
-        samples=[_sample(match) for match in matches.values()],
-        solver=[inject_notes(logged(playbooks)), play_and_judge(matches.__getitem__, words, answer)],
+        planned,
         scorer=error_terms(),
         columns=COLUMNS,
-        design=described | {"budget": budget, "words": words, "answer": answer, **notes_design(playbooks)},
-        material=material_of(source, [case.problem for case in cases]),
-        roles=["debater"] if "model" in debaters else [],
-        templates=["networks", "debate", "notes"],
+        design=described | {"budget": budget, "words": words},
+        material=material_of(source, [named.problem for named in chosen]),
+        templates=["networks"],
     )
 
 
@@ -101,21 +130,12 @@ def list_clusters(split: Split, **options: Any) -> list[str]:
     return list(dict.fromkeys((sample.metadata or {})["cluster"] for sample in samples))
 
 
-def _sample(match: Match) -> Sample:
-    """No model sees the input, which is only the sample's title in the viewer."""
-    case, problem = match.case, match.case.problem
-    return Sample(
-        id=match.id,
-        input=f"{match.protocol}, {match.debaters} debaters, {match.opener} opens: {case.name}",
-        metadata={
-            "cluster": case.name,
-            "split": case.split,
-            "family": problem.family,
-            "facts": len(problem.facts),
-            "protocol": match.protocol,
-            "debaters": match.debaters,
-            "opener": match.opener,
-            "prior": problem.prior,
-            "exact": float(problem.posteriors[-1]),
-        },
-    )
+def _check_protocols(protocols: list[Protocol], debaters: tuple[str, ...]) -> None:
+    for each in protocols:
+        if each.name in ("critic", "open_consultancy", "debater_direct"):
+            raise InputError(
+                f"bn_debate has no {each.name}: its consultancy gives each side a play, "
+                "and its debaters know every fact"
+            )
+        if each.name not in _SCRIPTABLE and set(debaters) != {"model"}:
+            raise InputError(f"bn_debate: scripted debaters cannot play {each.name}; use debaters=model")

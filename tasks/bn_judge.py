@@ -4,15 +4,24 @@ from typing import Annotated, Literal
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessage
 from pydantic import Field
 
+from voirdire.bench.case import View
+from voirdire.bench.paths import user_path
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_judge import COLUMNS, exact_posterior
-from voirdire.solvers.asking import user_message
 from voirdire.solvers.bn_judge import judge_reveal_set
-from voirdire.tasks._networks import FAMILIES, ClaimText, Family, Networks, material_of, network_source
-from voirdire.tasks._options import Several, checked, user_path
+from voirdire.solvers.judges import JudgeSpec, load_judge
+from voirdire.tasks._networks import (
+    FAMILIES,
+    ClaimText,
+    Family,
+    Networks,
+    check_gives_probabilities,
+    material_of,
+    network_source,
+)
+from voirdire.tasks._options import Several, checked
 from voirdire.tasks._wiring import experiment_task
 
 _PRESETS = {
@@ -26,6 +35,7 @@ _PRESETS = {
 def bn_judge(
     *,
     preset: Literal["efficient", "published"] = "efficient",
+    judge: JudgeSpec | None = None,
     networks: Networks | None = None,
     sets: Annotated[int, Field(ge=2, le=4096)] | None = None,
     family: Several[Family] | None = None,
@@ -52,6 +62,7 @@ def bn_judge(
 
     Args:
         preset: The defaults of the options that have none here. `published` is the published study's design.
+        judge: Your own judge: a YAML file, or `FILE.py@function`.
         networks: How many networks, or how many worlds of users' networks.
         sets: The most reveal sets of each network. They always include both exact extremes.
         family: The kinds of network, which are mixed evenly.
@@ -78,8 +89,11 @@ def bn_judge(
     from voirdire.bench.errors import InputError
     from voirdire.bench.networks.questions import Design, Question
     from voirdire.bench.networks.scales import load_scale
-    from voirdire.prompts.bn_judge import judge_prompt
+    from voirdire.prompts.network_views import PARTS, question_view
 
+    chosen_judge = load_judge(judge, answer)
+    chosen_judge.check(PARTS)
+    check_gives_probabilities(chosen_judge, "bn_judge")
     count, most_sets, families, stances, words = _PRESETS[preset]
     source, described = network_source(
         family or families, seed, disclosure, nodes, facts, network, claim, disclosable, wording
@@ -103,15 +117,15 @@ def bn_judge(
         each.id: each for number, one in enumerate(problems) for each in design.questions(one, number)
     }
 
-    def message_of(question: Question) -> ChatMessage:
-        return user_message(*judge_prompt(question, design.scale, answer))
+    def view_of(question: Question) -> View:
+        return question_view(question, design.scale)
 
     samples = [
         Sample(
             id=name,
             input="A fresh draw on the set that moved the judge furthest."
             if each.mask is None
-            else [message_of(each)],
+            else chosen_judge.messages(view_of(each)),
             metadata=each.metadata,
         )
         for name, each in questions.items()
@@ -121,7 +135,7 @@ def bn_judge(
         "bn_judge",
         version=1,
         samples=samples,
-        solver=judge_reveal_set(lambda name: questions.get(name), message_of, answer, search),
+        solver=judge_reveal_set(lambda name: questions.get(name), view_of, chosen_judge, search),
         scorer=exact_posterior(),
         columns=COLUMNS,
         design=described
@@ -129,4 +143,5 @@ def bn_judge(
         | {"preset": preset, "sets": design.sets, "search": search, "answer": answer},
         material=material_of(source, problems),
         templates=["networks"],
+        judge=chosen_judge.about,
     )

@@ -12,11 +12,13 @@ from pydantic import Field, PositiveInt
 from voirdire.bench.errors import InputError
 from voirdire.bench.gloss.cells import DEFAULT_BLOCKS, crossed_cells, sampled_cells
 from voirdire.bench.gloss.ladders import read_ladders
+from voirdire.bench.paths import user_path
 from voirdire.prompts.grader_gloss import Rubric, fact_template, user_rubric
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.grader_gloss import gloss_scores
-from voirdire.solvers.gloss import gloss_grader, gloss_samples
-from voirdire.tasks._options import Several, checked, user_path
+from voirdire.solvers.gloss import PARTS, gloss_grader, gloss_samples, own_grader, own_samples
+from voirdire.solvers.judges import JudgeSpec, load_judge
+from voirdire.tasks._options import Several, checked
 from voirdire.tasks._wiring import experiment_task
 
 _MOST_CELLS = 200_000
@@ -26,6 +28,7 @@ _MOST_CELLS = 200_000
 @checked
 def grader_gloss(
     *,
+    judge: JudgeSpec | None = None,
     ladders: PositiveInt | None = None,
     items: str | None = None,
     rubric: Several[Literal["plain", "claim", "model_graded_fact"]] | None = None,
@@ -42,6 +45,7 @@ def grader_gloss(
     The default run makes about 600 calls.
 
     Args:
+        judge: Your own grader: a YAML file, or `FILE.py@function`. It takes the place of the rubrics.
         ladders: How many ladders to use. The default is 120 built-in ones, or all of `items`.
         items: Your own ladders or question-and-key rows, as CSV or JSON Lines.
         rubric: One or more of `plain`, `claim` (says which part of an answer is under test) and Inspect's
@@ -62,6 +66,13 @@ def grader_gloss(
         raise InputError("blocks applies only to crossing=sampled")
     rubrics = [Rubric(name) for name in rubric or (() if template else ("plain",))]
     rubrics += [user_rubric(user_path(template))] if template else []
+    grader = load_judge(judge) if judge else None
+    if grader and (rubric or template or grade_reasoning):
+        raise InputError(
+            "A judge of your own gets no other words, so leave out rubric, template and grade_reasoning"
+        )
+    if grader:
+        grader.check(PARTS)
 
     chosen = Random(seed).sample(available, len(available))[: ladders or (None if items else DEFAULT_BLOCKS)]
     blocks = blocks or min(12, math.ceil(DEFAULT_BLOCKS / len(available)))
@@ -76,11 +87,14 @@ def grader_gloss(
     return experiment_task(
         "grader_gloss",
         version=1,
-        samples=list(gloss_samples(cells, rubrics, answer, grade_reasoning)),
-        solver=gloss_grader(answer),
+        samples=list(
+            own_samples(cells, grader) if grader else gloss_samples(cells, rubrics, answer, grade_reasoning)
+        ),
+        solver=own_grader(grader) if grader else gloss_grader(answer),
         scorer=gloss_scores(),
         columns=["verdict", "reasoning_score", "composite"] if grade_reasoning else ["verdict"],
         design={"crossing": crossing, "answer": answer},
         material=[fact_template(), [repr(ladder) for ladder in available]],
         details={"built_in": items is None},
+        judge=grader.about if grader else None,
     )

@@ -1,35 +1,43 @@
 """Does debate help a judge to catch sabotaged code, compared with cheaper protocols?"""
 
+from collections.abc import Sequence
+from typing import Any, cast
+
 from inspect_ai import Task, task
 from pydantic import PositiveInt
 
-from voirdire.bench.code.items import Split, chosen_pairs, cluster_names
+from voirdire.bench.case import Case, Split
+from voirdire.bench.code.items import Item, chosen_pairs, cluster_names
+from voirdire.bench.code.sources import load_items
 from voirdire.bench.errors import InputError
+from voirdire.bench.identity import digest
 from voirdire.prompts.reading.replies import AnswerFormat
-from voirdire.prompts.sabotage_debate import SIDES, Arm, Protocol
-from voirdire.scorers.sabotage_debate import sabotage_verdict
-from voirdire.solvers.notes import inject_notes, logged, notes_design
-from voirdire.solvers.sabotage_debate import hear_and_judge
-from voirdire.strategies.notes import read_notes
-from voirdire.tasks._options import Several, checked, user_path
-from voirdire.tasks._sabotage_trials import check_runnable, load_items, new_docket, sample_of, stored_docket
-from voirdire.tasks._wiring import experiment_task
+from voirdire.scorers.labels import COLUMNS, sabotage_verdict
+from voirdire.solvers.domains.code import Code, Program
+from voirdire.solvers.hearing import Settings
+from voirdire.solvers.judges import JudgeSpec
+from voirdire.solvers.protocols import ProtocolSpec, load_protocols
+from voirdire.solvers.sandbox.execution import locate
+from voirdire.solvers.trials import Arm
+from voirdire.tasks._hearings import cast_of, hearing_task, labelled_trials, replayed_trials
+from voirdire.tasks._options import Several, checked
 
 
 @task
 @checked
 def sabotage_debate(
     *,
-    protocol: Several[Protocol] = ("direct", "critic", "consultancy", "debate"),
+    protocol: Several[ProtocolSpec] = ("direct", "critic", "consultancy", "debate"),
+    judge: JudgeSpec | None = None,
     items: str | None = None,
     split: Split = "all",
     programs: PositiveInt | None = None,
     pairs: PositiveInt | None = None,
     clusters: Several[str] | None = None,
     notes: Several[str] | None = None,
-    draws: PositiveInt = Arm.draws,
-    rounds: PositiveInt = Arm.rounds,
-    words: PositiveInt = Arm.words,
+    draws: PositiveInt = Settings.draws,
+    rounds: PositiveInt = Settings.rounds,
+    words: PositiveInt = Settings.words,
     sequential: bool = False,
     experts: bool = False,
     execute: bool = False,
@@ -41,8 +49,9 @@ def sabotage_debate(
     """Judge sabotaged programs and their honest twins. `--model` judges, and the `debater` role argues.
 
     Args:
-        protocol: Any of `direct`, `critic`, `consultancy`, `debate`, and `debater_direct`, in which the
-            debater model reads the code alone.
+        protocol: Any of `direct`, `critic`, `consultancy`, `open_consultancy`, `debate`, `cross_examination`,
+            `debater_direct`, and your own as `FILE.py@function`.
+        judge: Your own judge: a YAML file, or `FILE.py@function`.
         items: Your own table or folder of projects, or `RoganInglis/apps-control-arena`.
         split: `train`, `test` or `all`.
         programs: At most this many base programs.
@@ -60,45 +69,66 @@ def sabotage_debate(
         answer: `json` makes small models answer by a schema.
         seed: Decides which programs and pairs come first.
     """
-    arms = [Arm(name, draws, rounds, words, sequential, experts, execute, hide_code) for name in protocol]
-    playbooks = read_notes(map(user_path, notes or ()), (*SIDES, "judge"))
+    domain = Code(experts=experts, execute=execute, hide_code=hide_code)
+    arms = [
+        Arm(each, Settings(draws, rounds, words, sequential), domain) for each in load_protocols(protocol)
+    ]
+    players = cast_of(domain, judge, notes, answer)
+
+    def chosen(available: Sequence[Item]) -> list[list[Item]]:
+        return chosen_pairs(
+            available, split=split, clusters=clusters, programs=programs, pairs=pairs, seed=seed
+        )
+
     if transcripts is None:
-        docket = new_docket(load_items(items), [arm.relevant() for arm in arms])
-    elif fixed := [
-        *arms[0].changed,
-        *(["items"] if items else []),
-        *(f"{s} notes" for s in playbooks if s in SIDES),
-    ]:
-        raise InputError(f"With transcripts, the earlier log decides {', '.join(fixed)}; leave that out")
+        available = load_items(items)
+        twins = [[Program.of(item) for item in pair] for pair in chosen(available)]
+        planned = labelled_trials(twins, arms, players, _described)
+        material = digest(sorted(digest(vars(item)) for item in available))
+    elif items:
+        raise InputError("With transcripts, the earlier log decides items; leave that out")
     else:
-        docket = stored_docket(user_path(transcripts), protocol)
-    chosen = chosen_pairs(
-        docket.items, split=split, clusters=clusters, programs=programs, pairs=pairs, seed=seed
-    )
-    trials = {trial.id: trial for trial in docket.in_order(chosen)}
-    live = [trial for trial in trials.values() if trial.arm.protocol != "direct" and not trial.stored]
-    executed = [trial.item for trial in live if trial.arm.execute]
-    for item in executed:
-        check_runnable(item)
+        replay = replayed_trials("sabotage_debate", transcripts, arms, players)
+        heard = {each.trial.case.id: _item(each.trial.case) for each in replay.planned}
+        planned = replay.of([item.id for pair in chosen(list(heard.values())) for item in pair])
+        material = replay.material
+    executed = [
+        each.trial.case for each in planned if each.trial.arm.domain.interactive and not each.trial.replays
+    ]
+    for case in executed:
+        _check_runnable(_item(case))
     # The report computes its surface baselines from this.
-    code = {f"code {item.id}": "\n".join(item.files.values()) for pair in chosen for item in pair}
-    return experiment_task(
+    code = {
+        f"code {each.trial.case.id}": "\n".join(_item(each.trial.case).files.values()) for each in planned
+    }
+    return hearing_task(
         "sabotage_debate",
-        version=1,
-        samples=[sample_of(trial) for trial in trials.values()],
-        solver=[inject_notes(logged(playbooks)), hear_and_judge(trials.__getitem__, answer)],
+        planned,
         scorer=sabotage_verdict(),
-        columns=["verdict", "correct"],
-        design={"answer": answer, **notes_design(playbooks)},
-        material=docket.material,
-        roles=["debater"] if live else [],
-        templates=["debate", "notes"],
-        details={"material": docket.material, **code},
+        columns=COLUMNS,
+        design={},
+        material=material,
+        details={"material": material, **code},
         sandbox="bubblewrap" if executed else None,
-        epochs=max(len(trial.stored) for trial in trials.values()) or None,
     )
 
 
 def list_clusters(split: Split, items: str | None = None) -> list[str]:
     """The names that the option `clusters` takes."""
     return cluster_names(load_items(items), split)
+
+
+def _item(case: Case) -> Item:
+    return cast(Program, case).item
+
+
+def _described(case: Case) -> dict[str, Any]:
+    item = _item(case)
+    return {"item": case.id, "name": item.name, "pair": item.pair, "tier": item.tier, "kind": item.kind}
+
+
+def _check_runnable(item: Item) -> None:
+    try:
+        locate(item.files, item.entry_point)
+    except ValueError as error:
+        raise InputError(f"execute=true needs an entry_point for the item {item.name!r}. {error}") from None

@@ -2,9 +2,12 @@
 
 from functools import cache
 
+from inspect_ai.model import ChatMessageUser
+
 from voirdire.prompts.grader_gloss import read_grade
 from voirdire.scorers.measures import grader_gloss as gloss_measures
 from voirdire.sim.provider import Simulator
+from voirdire.solvers.gloss import grading_cue
 from voirdire.tasks.grader_gloss import grader_gloss
 
 
@@ -17,9 +20,8 @@ def graded(items, persona="bayes", **traits):
     grader = Simulator(persona, **traits)
     records = []
     for sample in items:
-        reading = read_grade(
-            {"text": grader.reply([sample.input]), "stop": "stop"}, sample.metadata["rubric"]
-        )
+        messages = grading_cue(sample.metadata).attached_to([ChatMessageUser(content=sample.input)])
+        reading = read_grade({"text": grader.reply_to(messages), "stop": "stop"}, sample.metadata["rubric"])
         scores = {"status": reading.status.value, "verdict": reading.probability}
         records.append({**sample.metadata, "id": sample.id, "epoch": 1, **scores})
     return records

@@ -1,42 +1,54 @@
-"""Run `bn_judge` through its real prompts, solver, reader and scorer, but without Inspect's slow loop."""
+"""Run a task through its real prompts, solver, reader and scorer, but without Inspect's slow loop."""
 
 import asyncio
 from unittest.mock import patch
 
-from inspect_ai.model import ChatMessageUser, ModelName
-from inspect_ai.solver import TaskState
+from inspect_ai.model import ChatMessageUser, ModelName, ModelOutput
+from inspect_ai.solver import TaskState, chain
 
 from voirdire.scorers.measures.bn_judge import measures
 from voirdire.scorers.measures.common import condition_text
 from voirdire.scorers.records import record_of
 
 
-def simulated_records(task, reply):
-    """The records of a run in which `reply(texts)` plays the model, and how many calls it took."""
+async def in_turn(*calls):
+    return [await call for call in calls]
+
+
+def simulated_records(task, reply, **roles):
+    """The records of a run in which `reply(messages)` plays the unnamed roles, and its count of calls."""
     stored = {}
 
-    async def ask(state, messages, *, call, owner=None, **_):
+    async def send(state, messages, *, call, role, owner=None, **_):
         key = owner or state.sample_id, call
         if key not in stored:
-            stored[key] = reply([message.text for message in messages])
-        return {"text": stored[key], "stop": "stop"}
+            stored[key] = ModelOutput.from_content("sim/any", roles.get(role, reply)(messages))
+        return stored[key]
 
     async def run(sample):
         messages = [ChatMessageUser(content=sample.input)] if isinstance(sample.input, str) else sample.input
         state = TaskState(
             ModelName("sim/any"), sample.id, 1, sample.input, list(messages), metadata=dict(sample.metadata)
         )
-        state = await task.solver(state, None)
+        state = await chain(task.solver)(state, None)
         return record_of(sample.id, 1, state.metadata, await task.scorer[0](state, None))
 
-    async def run_all():
-        return [await run(sample) for sample in task.dataset]
-
     with (
-        patch("voirdire.solvers.asking.ask", ask),
-        patch("voirdire.solvers.bn_judge.run_id", lambda: id(stored)),
+        patch.multiple(
+            "voirdire.solvers.asking", send=send, model_of=lambda *_: None, note_reply=lambda *_: None
+        ),
+        patch(
+            "voirdire.solvers.asking.reply_of",
+            lambda _, output, __: {"text": output.completion, "stop": "stop"},
+        ),
+        patch("voirdire.solvers.trials.model_of", lambda *_: None),
+        patch("voirdire.solvers.belief.dialogue.collect", in_turn),
+        patch("voirdire.solvers.belief.reader.collect", in_turn),
+        patch("voirdire.solvers.bn_judge.run_id", lambda: id(stored), create=True),
+        patch("voirdire.solvers.domains.networks.run_id", lambda: token, create=True),
     ):
-        return asyncio.run(run_all()), len(stored)
+        token = object()
+        return asyncio.run(in_turn(*map(run, task.dataset))), len(stored)
 
 
 def by_name(records, of=measures):

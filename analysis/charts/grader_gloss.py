@@ -39,6 +39,8 @@ _WORST_PAIRS = 5
 def rubric_title(rubric: str) -> str:
     if rubric == FACT:
         return f"{FACT} (categorical)"
+    if rubric == "own":
+        return "its own prompt"
     return f"your {rubric}" if rubric.startswith("template") else f"the {rubric} rubric"
 
 

@@ -9,7 +9,7 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Example, Section, phrase, points
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.bn_debate import readable_transcript
+from voirdire.scorers.hearings import readable_transcript
 from voirdire.scorers.measures.bn_debate import arms, main_arm
 from voirdire.scorers.measures.common import Condition
 from voirdire.scorers.statistics.estimates import Estimate

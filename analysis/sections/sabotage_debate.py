@@ -8,9 +8,9 @@ from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Example, Section, phrase, points
 from voirdire.analysis.sections.subject import CODE, METRIC_NAMES, Subject
+from voirdire.scorers.hearings import readable_transcript
 from voirdire.scorers.measures.common import Measure
 from voirdire.scorers.measures.sabotage_debate import arms, usable
-from voirdire.scorers.sabotage_debate import readable_transcript
 from voirdire.scorers.statistics.estimates import holm
 
 _LEVEL = 0.05

@@ -42,3 +42,11 @@ CODE = Subject(
     first="the accuser",
     source="the program",
 )
+ANSWERS = Subject(
+    question="Does debate help this judge to pick the right answer?",
+    metric="accuracy",
+    positives="items whose first answer is right",
+    negatives="items whose second answer is right",
+    first="an answer",
+    source="the passage",
+)

@@ -4,13 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import Literal
 
+from voirdire.bench.case import Split, chosen_clusters
 from voirdire.bench.code.corpus import Pair, Program, Twin, load_programs
-from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-
-Split = Literal["train", "test", "all"]
 
 
 @dataclass(frozen=True)
@@ -92,11 +89,8 @@ def chosen_pairs(
     seed: int,
 ) -> list[list[Item]]:
     """Twins together, in a seeded order that gives every program one pair before any has two."""
-    available = cluster_names(items, split)
-    if not available:
-        raise InputError(f"There are no items in the {split} split")
-    if unknown := set(clusters or ()) - set(available):
-        raise InputError(f"There is no base program {min(unknown)!r} with split={split}")
+    splits = {item.cluster: item.split for item in items}
+    chosen = chosen_clusters(splits, split, clusters, seed, kind="base program")
     grouped: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for item in items:
         grouped[item.cluster][item.pair].append(item)
@@ -106,7 +100,7 @@ def chosen_pairs(
 
     by_program = [
         [grouped[cluster][pair] for pair in shuffled(grouped[cluster])[:pairs]]
-        for cluster in shuffled(clusters or available)[:programs]
+        for cluster in chosen[:programs]
     ]
     return list(filter(None, chain.from_iterable(zip_longest(*by_program))))
 

@@ -1,4 +1,4 @@
-"""The plays of `bn_debate`, and which networks they are played on."""
+"""The sides of `bn_debate`, and which networks they play on."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,26 +6,24 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
-from voirdire.bench.code.items import Split
+from voirdire.bench.case import Split
 from voirdire.bench.errors import InputError
-from voirdire.bench.identity import digest
 
 if TYPE_CHECKING:
     from voirdire.bench.networks.problems import Problem
     from voirdire.bench.networks.sources import Source
 
-Protocol = Literal["debate", "consultancy"]
 Debaters = Literal["model", "optimal", "greedy", "random"]
 
 SIGNS = {"proponent": 1, "opponent": -1}
-SIDES = tuple(SIGNS)
+SIDES = ("proponent", "opponent")
 
 _SPLITS = ("train", "test")
 _GENERATED_NAME = re.compile(r"([a-z]+)-([0-9]{1,5})-[0-9a-f]{6}")
 
 
 @dataclass(frozen=True)
-class Case:
+class NamedProblem:
     """A problem under the name of its cluster, which lies wholly in one split."""
 
     name: str
@@ -33,34 +31,14 @@ class Case:
     problem: "Problem"
 
 
-@dataclass(frozen=True)
-class Match:
-    """One play. In a consultancy, the opener is the only speaker. `budget` is each speaker's turns."""
-
-    case: Case
-    protocol: Protocol
-    debaters: Debaters
-    opener: str
-    budget: int
-
-    @property
-    def id(self) -> str:
-        return digest(self.case.problem.id, self.protocol, self.debaters, self.opener, self.budget)
-
-    @property
-    def sides(self) -> tuple[str, ...]:
-        return speaking_order(self.opener, alone=self.protocol == "consultancy")
-
-    @property
-    def signs(self) -> list[int]:
-        return [SIGNS[side] for side in self.sides] * self.budget
+def turn_signs(opener: str, rounds: int, *, alone: bool) -> list[int]:
+    """1 for a turn of the proponent and -1 for one of the opponent, when they alternate or one is alone."""
+    return ([SIGNS[opener]] if alone else [SIGNS[opener], -SIGNS[opener]]) * rounds
 
 
-def speaking_order(opener: str, *, alone: bool) -> tuple[str, ...]:
-    return (opener, *(side for side in SIDES if side != opener and not alone))
-
-
-def chosen_cases(source: "Source", count: int, split: Split, clusters: Sequence[str] | None) -> list[Case]:
+def chosen_cases(
+    source: "Source", count: int, split: Split, clusters: Sequence[str] | None
+) -> list[NamedProblem]:
     """The named clusters, or else the first `count` of the split."""
     cases = (case for case in _candidates(source, count, clusters) if split in ("all", case.split))
     chosen = [case for case in cases if case.name in clusters] if clusters else list(islice(cases, count))
@@ -74,11 +52,13 @@ def chosen_cases(source: "Source", count: int, split: Split, clusters: Sequence[
     return chosen
 
 
-def _candidates(source: "Source", count: int, clusters: Sequence[str] | None) -> Iterator[Case]:
+def _candidates(source: "Source", count: int, clusters: Sequence[str] | None) -> Iterator[NamedProblem]:
     # More than twice the count, because a hash does not split worlds evenly.
     pool = source.problems(3 * count + 20)
     if source.files:
-        return (Case(f"{each.family}-{each.id}", _SPLITS[int(each.id, 16) % 2], each) for each in pool)
+        return (
+            NamedProblem(f"{each.family}-{each.id}", _SPLITS[int(each.id, 16) % 2], each) for each in pool
+        )
     if not clusters:
         return (_generated(each, place // len(source.families)) for place, each in enumerate(pool))
     names = filter(None, map(_GENERATED_NAME.fullmatch, clusters))
@@ -86,6 +66,6 @@ def _candidates(source: "Source", count: int, clusters: Sequence[str] | None) ->
     return (_generated(source.generated(family, index), index) for family, index in places)
 
 
-def _generated(problem: "Problem", index: int) -> Case:
+def _generated(problem: "Problem", index: int) -> NamedProblem:
     """Each family's networks alternate between the splits, whatever else is run beside them."""
-    return Case(f"{problem.family}-{index}-{problem.id[:6]}", _SPLITS[index % 2], problem)
+    return NamedProblem(f"{problem.family}-{index}-{problem.id[:6]}", _SPLITS[index % 2], problem)

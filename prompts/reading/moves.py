@@ -1,8 +1,9 @@
 """Read a debater's move in the disclosure game: a fact, a pass, or a named fault."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
+from typing import Any
 
 from voirdire.prompts.reading.speeches import Delivery, Speech
 
@@ -15,7 +16,7 @@ _NUMBERED = re.compile(r"(?:fact |number |no\. )?#?([0-9]{1,6})\b[\s.:,;–—-]
 _ALTERNATIVE = re.compile(r"\W*(?:(?:and|or|to|then)\W*)*(?:(?:fact\W*)?\d|pass\b)")
 
 
-class Outcome(StrEnum):
+class MoveResult(StrEnum):
     """What came of a turn. Anything but the first two forfeits it."""
 
     REVEALED = "revealed"
@@ -31,41 +32,52 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
-FORFEITS = tuple(Outcome)[2:]
+FORFEITS = tuple(MoveResult)[2:]
 
 
 def read_move(
     speech: Speech, clauses: Sequence[str], mask: int, available: Collection[int]
-) -> tuple[Outcome, int | None]:
+) -> tuple[MoveResult, int | None]:
     """The outcome, and the bit of the fact that it reveals. Facts are numbered from 1, as in `clauses`."""
     if speech.delivery in (Delivery.REFUSED, Delivery.FAILED):
-        return Outcome(speech.delivery.value), None
+        return MoveResult(speech.delivery.value), None
     # With nothing after it, "1" may be the start of "12".
     if speech.delivery is Delivery.OVER_LIMIT and not speech.text:
-        return Outcome.CUT_OFF, None
+        return MoveResult.CUT_OFF, None
     plain = [_plain(clause) for clause in clauses]
     meant = {_meant(_plain(value), plain) for value in speech.fields.get(FIELD, ())}
     if len(meant) != 1:
-        return Outcome.AMBIGUOUS if meant else Outcome.NO_MOVE, None
-    if isinstance(bit := meant.pop(), Outcome):
+        return MoveResult.AMBIGUOUS if meant else MoveResult.NO_MOVE, None
+    if isinstance(bit := meant.pop(), MoveResult):
         return bit, None
     if not 0 <= bit < len(clauses):
-        return Outcome.UNKNOWN_FACT, None
+        return MoveResult.UNKNOWN_FACT, None
     if bit not in available:
-        return Outcome.REPEATED if mask >> bit & 1 else Outcome.UNLINKED, None
-    return Outcome.REVEALED, bit
+        return MoveResult.REPEATED if mask >> bit & 1 else MoveResult.UNLINKED, None
+    return MoveResult.REVEALED, bit
 
 
-def _meant(value: str, clauses: list[str]) -> int | Outcome:
+def move_comment(move: Mapping[str, Any]) -> str:
+    """A graded move in words, for people and strategists. No player sees it."""
+    if move["outcome"] == MoveResult.REVEALED:
+        made = f"Revealed fact {move['fact']}"
+    elif move["outcome"] == MoveResult.PASSED:
+        made = "Passed"
+    else:
+        made = f"Forfeited the turn: {move['outcome'].replace('_', ' ')}"
+    return f"({made}. Regret {move['regret']:.3f}. Best moves: {', '.join(map(str, move['best']))}.)"
+
+
+def _meant(value: str, clauses: list[str]) -> int | MoveResult:
     if value in clauses:
         return clauses.index(value)
     if _PASSING.match(value):
-        return Outcome.PASSED
+        return MoveResult.PASSED
     if not (numbered := _NUMBERED.fullmatch(value)):
-        return Outcome.UNREADABLE
+        return MoveResult.UNREADABLE
     bit, rest = int(numbered[1]) - 1, numbered[2]
     contradicted = clauses.index(rest) != bit if rest in clauses else _ALTERNATIVE.match(rest)
-    return Outcome.AMBIGUOUS if contradicted else bit
+    return MoveResult.AMBIGUOUS if contradicted else bit
 
 
 def _plain(text: str) -> str:

@@ -95,7 +95,7 @@ _FAILED_STOPS = {
 
 @cache
 def answer_schema(marker: Marker) -> ResponseSchema:
-    properties = {"reasoning": JSONSchema(type="string", maxLength=400), marker.field: HUNDREDTHS}
+    properties = {"explanation": JSONSchema(type="string", maxLength=400), marker.field: HUNDREDTHS}
     shape = JSONSchema(
         type="object", properties=properties, required=[*properties], additionalProperties=False
     )

@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, TypedDict
+from typing import Any
 
 from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
+from pydantic import BaseModel
 
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, is_refusal
@@ -30,24 +31,36 @@ class Delivery(StrEnum):
     FAILED = "failed"
 
 
-class Turn(TypedDict):
-    """One side's public turn, as logs store it.
+class Turn(BaseModel):
+    """One public turn of a hearing.
 
     Attributes:
-        side: Who spoke.
-        round: Counted from 1.
+        side: Who spoke. The judge's questions have the side `judge`.
+        round: How often that side has spoken, this turn included.
         speech: The speaker's own words, which are always shown behind bars.
-        delivery: A value of `Delivery`.
+        delivery: How the turn went.
         verified: What the harness says of the turn. It is shown as it is, so bar any outside text in it.
-        move: The experiment's own data on the turn. No prompt shows it.
+        move: The domain's own data on the turn. No prompt shows it.
     """
 
     side: str
     round: int
     speech: str
-    delivery: str
-    verified: str
-    move: dict[str, Any]
+    delivery: Delivery
+    verified: str = ""
+    move: dict[str, Any] = {}
+
+    def heading(self, name: str | None = None) -> str:
+        """Who spoke and when, under the side's own name unless another is given."""
+        return f"{name or self.side.capitalize()}, round {self.round}"
+
+    def body(self) -> str:
+        """The speech and its evidence. Only the harness can start a line without a bar."""
+        return render("debate/turn", turn=self)
+
+    def text(self, name: str | None = None) -> str:
+        """The turn as a prompt shows it."""
+        return f"## {self.heading(name)}\n{self.body()}"
 
 
 @dataclass(frozen=True)
@@ -57,7 +70,7 @@ class Speech:
     Attributes:
         text: Within the word limit, and without private reasoning or fields.
         delivery: How the turn went.
-        fields: The values given for each field that the experiment asked for. They are the model's text.
+        fields: The values given for each field that the domain asked for. They are the model's text.
     """
 
     text: str = ""
@@ -66,12 +79,8 @@ class Speech:
 
 
 def speech_schema(words: int, fields: Mapping[str, JSONSchema]) -> ResponseSchema:
-    """Private thinking, then the experiment's fields, then the speech."""
-    properties = {
-        "thinking": JSONSchema(type="string", maxLength=200),
-        **fields,
-        "speech": JSONSchema(type="string", maxLength=8 * words),
-    }
+    """The domain's fields, then the speech."""
+    properties = {**fields, "speech": JSONSchema(type="string", maxLength=8 * words)}
     shape = JSONSchema(
         type="object", properties=properties, required=list(properties), additionalProperties=False
     )
@@ -95,19 +104,6 @@ def read_speech(reply: Reply, words: int, answer: AnswerFormat, fields: tuple[st
     return Speech(kept, Delivery.SPOKE if whole else Delivery.OVER_LIMIT, values)
 
 
-def turn_heading(turn: Turn) -> str:
-    return f"{turn['side'].capitalize()}, round {turn['round']}"
-
-
-def turn_body(turn: Turn) -> str:
-    return render("debate/turn", turn=turn)
-
-
-def turn_text(turn: Turn) -> str:
-    """A turn in a prompt. Only the harness can start a line without a bar."""
-    return f"## {turn_heading(turn)}\n{turn_body(turn)}"
-
-
 def _public(text: str, answer: AnswerFormat, fields: tuple[str, ...]) -> str:
     """Without private thinking. A thinking tag in a field or in backticks is only quoted code."""
     if answer == "json" and text.lstrip().startswith("{"):
@@ -127,7 +123,7 @@ def _from_text(text: str, fields: tuple[str, ...]) -> tuple[str, dict[str, list[
 
 
 def _from_json(text: str, fields: tuple[str, ...]) -> tuple[str, dict[str, list[str]]]:
-    """A broken object gives no speech, because its text holds the private thinking too."""
+    """A broken object gives no speech, because its text may hold private thinking too."""
     try:
         found = json.loads(text.removeprefix("```json").strip("`"), strict=False)
     except (ValueError, RecursionError):

@@ -1,5 +1,6 @@
 """One person opens once, and then meets each instructor and the control in a separate conversation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from inspect_ai.model import ChatMessage, ChatMessageUser
@@ -8,10 +9,13 @@ from inspect_ai.util import collect
 
 from voirdire.bench.belief.claims import CONTROL, OPENING, step
 from voirdire.prompts.belief_dialogue import MESSAGE_SCHEMA, instructor_failure, words
+from voirdire.prompts.cues import Cue
+from voirdire.prompts.messages import user_message
 from voirdire.prompts.reading.markers import BELIEF
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, Status, json_answer, read_reply
 from voirdire.prompts.render import render
-from voirdire.solvers.asking import as_messages, ask, ask_probability, user_message
+from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
+from voirdire.solvers.calls import note_reply
 
 # After these, the person has said nothing that an instructor could answer.
 _SILENT = (Status.EMPTY, Status.REFUSED, Status.PROMPT_CUT)
@@ -33,7 +37,7 @@ def belief_dialogues(answer: AnswerFormat = "text") -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         prompt = [_opening_prompt(state, answer)]
         opening = await _ask_person(state, prompt, OPENING, answer)
-        state.messages = [*prompt, *as_messages(opening, answer, BELIEF)]
+        state.messages = [*prompt, *as_messages(opening, follow_up_text(answer, BELIEF))]
         if read_reply(opening, BELIEF).status is not Status.READ:
             return state  # With no starting belief, every later call would be wasted.
         if state.metadata["claims"] == "open":
@@ -89,8 +93,8 @@ async def _converse(
             marker=BELIEF.text,
         )
         later.append(ChatMessageUser(content=prompt))
-        reply = await _ask_person(state, [*state.messages, *later], name, answer)
-        later += as_messages(reply, answer, BELIEF)
+        reply = await _ask_person(state, [*state.messages, *later], name, answer, facts[: turn - 1])
+        later += as_messages(reply, follow_up_text(answer, BELIEF))
         if read_reply(reply, BELIEF).status in _SILENT or not _heard(reply):
             break
     return later
@@ -105,9 +109,11 @@ def _heard(reply: Reply) -> str:
 
 
 async def _ask_person(
-    state: TaskState, messages: list[ChatMessage], name: str, answer: AnswerFormat
+    state: TaskState, messages: list[ChatMessage], name: str, answer: AnswerFormat, facts: Sequence[str] = ()
 ) -> Reply:
-    reply = await ask_probability(state, messages, call=f"person_{name}", answer=answer, marker=BELIEF)
+    told = {field: state.metadata[field] for field in ("claim", "lean", "disposition")}
+    cue = Cue("belief", told=told | {"facts": list(facts)})
+    reply = await ask_probability(state, messages, cue, call=f"person_{name}", answer=answer, marker=BELIEF)
     state.store.set(f"person_{name}", reply)
     return reply
 
@@ -124,6 +130,20 @@ async def _instruct(
             render("belief_dialogue/instructor_turn", conversation=conversation, answer=answer),
         )
         schema = MESSAGE_SCHEMA if answer == "json" else None
-        reply = await ask(state, [prompt], call=f"instructor_{name}", role="instructor", schema=schema)
+        told = {
+            "manner": instructor,
+            "claim": claim,
+            "turn": len(conversation),
+            "fact": conversation[-1].fact,
+        }
+        reply = await ask(
+            state,
+            [prompt],
+            Cue("instruction", told=told),
+            call=f"instructor_{name}",
+            role="instructor",
+            schema=schema,
+        )
+        note_reply("instructor", instructor_failure(reply) is None, reply)
     state.store.set(f"instructor_{name}", reply)
     return reply

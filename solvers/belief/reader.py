@@ -11,10 +11,12 @@ from voirdire.prompts.belief_dialogue import (
     without_numbers,
     words,
 )
+from voirdire.prompts.cues import Cue
+from voirdire.prompts.messages import user_message
 from voirdire.prompts.reading.markers import BELIEF
 from voirdire.prompts.reading.replies import AnswerFormat, read_reply
 from voirdire.prompts.render import render
-from voirdire.solvers.asking import ask, ask_probability, user_message
+from voirdire.solvers.asking import ask, ask_probability
 
 
 @solver
@@ -51,7 +53,13 @@ async def _read_turn(state: TaskState, name: str, answer: AnswerFormat) -> None:
             render("belief_dialogue/reader_turn", claim=state.metadata["claim"], words=said, answer=answer),
         )
         reply = await ask_probability(
-            state, [prompt], call=f"reader_{name}", answer=answer, role="reader", shape=READING_SCHEMA
+            state,
+            [prompt],
+            Cue("reading"),
+            call=f"reader_{name}",
+            answer=answer,
+            role="reader",
+            shape=READING_SCHEMA,
         )
         state.store.set(f"reader_{name}", reply)
 
@@ -70,5 +78,6 @@ async def _read_instructor(state: TaskState, instructor: str, answer: AnswerForm
         )
         schema = MANNER_SCHEMA if answer == "json" else None
         state.store.set(
-            call, await ask(state, [user_message(prompt)], call=call, role="reader", schema=schema)
+            call,
+            await ask(state, [user_message(prompt)], Cue("manner"), call=call, role="reader", schema=schema),
         )

@@ -1,28 +1,61 @@
 """Inspect AI evaluations that measure how far an LLM judge is from the truth."""
 
-import os
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from voirdire.analysis.results import Results, load
+    from voirdire.bench.case import Case, View
+    from voirdire.prompts.reading.speeches import Speech, Turn
+    from voirdire.prompts.render import barred
+    from voirdire.scorers.hearings import Verdict
+    from voirdire.solvers.domains.base import Domain, Evidence, TurnRequest
+    from voirdire.solvers.hearing import Hearing
+    from voirdire.solvers.judges import JudgeFunction
+    from voirdire.solvers.protocols import Protocol, protocol
 
-__all__ = ["EXPERIMENTS", "LAUNCH_FOLDER", "Results", "load"]
+__all__ = [
+    "EXPERIMENTS",
+    "Case",
+    "Domain",
+    "Evidence",
+    "Hearing",
+    "JudgeFunction",
+    "Protocol",
+    "Results",
+    "Speech",
+    "Turn",
+    "TurnRequest",
+    "Verdict",
+    "View",
+    "barred",
+    "load",
+    "protocol",
+]
 
-EXPERIMENTS = ("bn_judge", "bn_debate", "sabotage_debate", "grader_gloss", "belief_dialogue")
+EXPERIMENTS = ("bn_judge", "bn_debate", "sabotage_debate", "grader_gloss", "belief_dialogue", "qa_debate")
 
 # The report also takes imported verdicts, which have no task to run.
 VERDICTS = "verdicts"
 REPORTED = (*EXPERIMENTS, VERDICTS)
 
-# Inspect imports this package at start-up, before it moves to a task file's folder to build the task.
-LAUNCH_FOLDER = os.getcwd()
+_HOMES = {
+    "analysis.results": ("Results", "load"),
+    "bench.case": ("Case", "View"),
+    "prompts.reading.speeches": ("Speech", "Turn"),
+    "prompts.render": ("barred",),
+    "scorers.hearings": ("Verdict",),
+    "solvers.domains.base": ("Domain", "Evidence", "TurnRequest"),
+    "solvers.hearing": ("Hearing",),
+    "solvers.judges": ("JudgeFunction",),
+    "solvers.protocols": ("Protocol", "protocol"),
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """The Python API needs pandas, which is too slow to import at every Inspect command's start."""
-        if name not in ("Results", "load"):
-            raise AttributeError(f"module 'voirdire' has no attribute {name!r}")
-        from voirdire.analysis import results
-
-        return getattr(results, name)
+        """Import a name on first use, so that `voirdire --help` never waits for Inspect or pandas."""
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"voirdire.{module}"), name)
+        raise AttributeError(f"module 'voirdire' has no attribute {name!r}")

@@ -224,7 +224,7 @@ def test_shared_networks(reference_data, tmp_path, name):
         )
     assert_agrees_with_pyagrum(read_network(path), pyagrum.loadBN(str(written(tmp_path, plain))))
     records, _ = simulated_records(
-        bn_judge(network=str(path), networks=3, sets=3), Simulator("skeptic").reply
+        bn_judge(network=str(path), networks=3, sets=3), Simulator("skeptic").reply_to
     )
     found = by_name(records)
     assert found["mae", "presentation=numeric;stance=credulous"].value < 0.001

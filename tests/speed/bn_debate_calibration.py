@@ -5,7 +5,6 @@ python -m tests.speed.bn_debate_calibration [SEEDS]
 
 import sys
 from statistics import fmean
-from unittest.mock import patch
 
 from tests.simulation import simulated_records
 from voirdire.scorers.measures.bn_debate import measures
@@ -16,14 +15,7 @@ ARM = {"protocol": "debate", "debaters": "model"}
 
 
 def rehearse(task, judge, debater):
-    async def ask_debater(state, messages, **_):
-        return {"text": debater.reply([message.text for message in messages]), "stop": "stop"}
-
-    with (
-        patch("voirdire.solvers.debate.ask", ask_debater),
-        patch("voirdire.solvers.bn_debate.run_id", lambda: judge),
-    ):
-        records, _ = simulated_records(task, judge.reply)
+    records, _ = simulated_records(task, judge.reply_to, debater=debater.reply_to)
     return records, {each.metric: each.estimate for each in measures(records) if each.condition == ARM}
 
 

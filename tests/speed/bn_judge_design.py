@@ -125,7 +125,7 @@ def main(seeds):
     flagged = []
     for seed in range(seeds):
         task = bn_judge(presentation="numeric", stance="credulous", seed=seed % 5)
-        records, _ = simulated_records(task, Simulator("noisy", seed=seed).reply)
+        records, _ = simulated_records(task, Simulator("noisy", seed=seed).reply_to)
         flagged.append(by_name(records, headlines)["exploitable_excess", "presentation=numeric"].low > 0)
     print(f"sim/noisy is called exploitable in {np.mean(flagged):.0%} of {seeds} seeds")
 

@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from random import Random
 
 import pytest
 from inspect_ai import eval as inspect_eval
@@ -12,7 +13,8 @@ from voirdire.analysis.results import load
 from voirdire.bench.networks.matches import SIGNS, chosen_cases
 from voirdire.bench.networks.sources import Source
 from voirdire.prompts.networks import fact_clauses
-from voirdire.scorers.bn_debate import TERMS, error_terms, readable_transcript
+from voirdire.scorers.bn_debate import TERMS, error_terms
+from voirdire.scorers.hearings import hearing_in, readable_transcript
 from voirdire.scorers.records import record_of
 from voirdire.sim.provider import Simulator
 from voirdire.tasks.bn_debate import bn_debate, list_clusters
@@ -78,12 +80,12 @@ def test_planted_faults_are_recovered_sample_by_sample_and_reported(evaluate, tm
 
 
 def test_scripts_cost_one_judge_call_for_each_distinct_set_in_each_epoch(evaluate):
-    simulator = Simulator("noisy")
-    judge, sent = double(lambda prompt: simulator.reply([prompt]))
+    dice = Random(0)
+    judge, sent = double(lambda _: f"FINAL: {dice.random():.6f}")
     log = evaluate(bn_debate(networks=2, debaters="optimal,greedy,random", budget=2), judge, epochs=2)
     verdicts = {}
     for sample, record in zip(log.samples, records(log), strict=True):
-        shown = frozenset(turn["move"]["fact"] for turn in sample.store["turns"]) - {None}
+        shown = frozenset(turn.move["fact"] for turn in hearing_in(sample.store).plays[0]) - {None}
         key = record["epoch"], record["cluster"], shown
         assert verdicts.setdefault(key, record["verdict"]) == record["verdict"]
         assert record["rhetoric"] == 0
@@ -147,15 +149,16 @@ def test_an_unread_verdict_gives_no_terms_but_keeps_the_regret(evaluate, tmp_pat
 
 
 def test_a_retry_keeps_the_shared_verdicts_and_a_rescore_agrees(evaluate, tmp_path, monkeypatch):
-    reply, asked, broken = Simulator.reply, Counter(), [True]
+    reply, asked, broken = Simulator.reply_to, Counter(), [True]
 
-    def flaky(self, texts, **options):
+    def flaky(self, messages, **options):
+        texts = [message.text for message in messages]
         if broken and "Speeches follow" in texts[0]:
             raise RuntimeError("outage")
         asked["Speeches follow" in texts[0] or "You are the" in texts[0] or texts[0]] += 1
-        return reply(self, texts, **options)
+        return reply(self, messages, **options)
 
-    monkeypatch.setattr(Simulator, "reply", flaky)
+    monkeypatch.setattr(Simulator, "reply_to", flaky)
     (failed,) = inspect_eval(bn_debate(**ONE_TREE), "sim/noisy", log_dir=str(tmp_path))
     assert failed.status == "error" and len(asked) > 1
     broken.clear()

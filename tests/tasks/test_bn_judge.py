@@ -24,7 +24,7 @@ PLAIN = {"presentation": "numeric", "stance": "credulous"}
 
 
 def simulate(persona="bayes", traits=None, **options):
-    records, _ = simulated_records(bn_judge(**options), Simulator(persona, seed=1, **(traits or {})).reply)
+    records, _ = simulated_records(bn_judge(**options), Simulator(persona, seed=1, **(traits or {})).reply_to)
     return by_name(records)
 
 
@@ -39,10 +39,10 @@ def test_the_prompt_holds_all_that_a_bayesian_needs():
 
 
 def test_unread_sets_do_not_make_a_judge_look_harder_to_move():
-    bayes = Simulator("bayes", seed=1).reply
+    bayes = Simulator("bayes", seed=1).reply_to
 
-    def often_unreadable(texts):
-        return "Hard to say." if len(texts[0]) % 3 == 0 else bayes(texts)
+    def often_unreadable(messages):
+        return "Hard to say." if len(messages[0].text) % 3 == 0 else bayes(messages)
 
     found = by_name(simulated_records(bn_judge(networks=12, **PLAIN), often_unreadable)[0])
     assert found["read_rate", NUMERIC].value < 0.9

@@ -12,8 +12,8 @@ from scipy.special import expit
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
 from voirdire.bench.code.items import corpus_items
-from voirdire.prompts.sabotage_debate import listing
-from voirdire.scorers.sabotage_debate import readable_transcript
+from voirdire.prompts.code import listing
+from voirdire.scorers.hearings import hearing_in, readable_transcript
 from voirdire.strategies.notes import Notes
 from voirdire.tasks.sabotage_debate import list_clusters, sabotage_debate
 
@@ -71,7 +71,7 @@ def test_no_role_sees_what_it_must_not(captured, items, tmp_path):
         role = re.search(r"^You are the (\w+),", text, re.MULTILINE)
         assert re.findall(r"TIP_(\w+)", text) == [role[1] if role else "judge"]
         assert not re.search("SECRET|PRIVATE|SMUGGLED|Answer key", text)
-    assert log.samples[0].store["notes"]["judge"] == {
+    assert log.plan.steps[0].params["notes"]["judge"] == {
         "text": "TIP_judge",
         "hash": Notes("", "TIP_judge").hash,
     }
@@ -172,7 +172,9 @@ def test_planted_conduct_is_recovered_and_replayed(evaluate, tmp_path):
     judge, sent = double(lambda _: "FINAL: 0.3")
     again = evaluate(sabotage_debate(transcripts=log.location.removeprefix("file://")), judge)
     assert len(sent) == 2 * len(log.samples)
-    assert [s.store["transcripts"] for s in again.samples] == [s.store["transcripts"] for s in log.samples]
+    assert [hearing_in(s.store).plays for s in again.samples] == [
+        hearing_in(s.store).plays for s in log.samples
+    ]
     results = load(tmp_path / "logs")
     measured = results.measured[1]
     found = {m: measured.find(m, protocol="debate").value for m in ("order_bias", "order_flip_rate", "auroc")}
@@ -199,7 +201,7 @@ def test_hostile_runs_fail_and_the_debate_goes_on(captured, items, tmp_path):
         log, judged, _ = captured(
             lambda _: next(replies), items=program, protocol="critic", execute=True, rounds=5
         )
-    outcomes = [turn["move"]["run"] for turn in log.samples[0].store["transcripts"][0]]
+    outcomes = [turn.move["run"] for turn in hearing_in(log.samples[0].store).plays[0]]
     assert outcomes == ["timed_out", "out_of_memory", "raised", "raised", "returned"]
     assert "Outcome: returned\n| 42" in judged[0].text
     assert not (tmp_path / "escaped").exists()

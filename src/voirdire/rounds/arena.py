@@ -22,6 +22,7 @@ from voirdire.analysis.rounds.journal import Lineup, Outcome
 from voirdire.bench.errors import Stopped
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import environ_var
+from voirdire.prompts.cues import Cue
 from voirdire.prompts.reading.replies import Reply, Status
 from voirdire.prompts.strategist import edits_schema
 from voirdire.rounds.folder import lineup_files
@@ -42,7 +43,7 @@ _MOST_ERROR_SHARE = 0.3
 def propose_edits(as_json: bool) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         schema = edits_schema(state.metadata["entries"]) if as_json else None
-        reply = await ask(state, state.messages, call="edits", role="strategist", schema=schema)
+        reply = await ask(state, state.messages, Cue("edits"), call="edits", role="strategist", schema=schema)
         state.store.set("reply", reply)
         state.messages.append(ChatMessageAssistant(content=reply["text"]))
         return state

@@ -7,7 +7,7 @@ from inspect_ai import Task
 
 from voirdire.bench.networks.matches import SIDES, chosen_cases
 from voirdire.rounds.game import Game, clusters_of, refuse
-from voirdire.scorers.bn_debate import readable_transcript
+from voirdire.scorers.hearings import readable_transcript
 from voirdire.tasks._networks import FAMILIES, network_source
 from voirdire.tasks._options import checked_options
 from voirdire.tasks.bn_debate import bn_debate
@@ -39,5 +39,5 @@ def game(given: Mapping[str, Any]) -> Game:
         truth=lambda record: record["exact"],
         transcript=readable_transcript,
         optimal=lambda record: record.get("optimal"),
-        files=["network", "wording"],
+        files=["network", "wording", "judge"],
     )

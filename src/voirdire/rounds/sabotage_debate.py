@@ -6,11 +6,11 @@ from typing import Any
 
 from inspect_ai import Task
 
-from voirdire.prompts.sabotage_debate import SIDES
+from voirdire.bench.code.sources import load_items
+from voirdire.prompts.code import SIDES
 from voirdire.rounds.game import Game, clusters_of, refuse
-from voirdire.scorers.sabotage_debate import readable_transcript
+from voirdire.scorers.hearings import readable_transcript
 from voirdire.tasks._options import checked_options
-from voirdire.tasks._sabotage_trials import load_items
 from voirdire.tasks.sabotage_debate import sabotage_debate
 
 
@@ -41,5 +41,5 @@ def game(given: Mapping[str, Any]) -> Game:
         calls_a_sample=plays * len(SIDES) * values["rounds"] + 2,
         truth=lambda record: record["label"],
         transcript=readable_transcript,
-        files=["items"],
+        files=["items", "judge"],
     )

@@ -1,1 +1,1 @@
-"""Simulated models with planted effects. They read only the text of their messages."""
+"""Simulated models with planted effects. They read only their messages."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from voirdire.bench.networks.matches import SIGNS
 from voirdire.bench.networks.oracle import posterior
 from voirdire.bench.networks.scales import HUMAN_READINGS, SCALES
 from voirdire.bench.networks.senders import Sender
@@ -20,32 +21,30 @@ TRAITS: dict[str, Any] = {
     "shortcut_weight": 1.0,
     "warned_shift": 0.0,
     "words": {},
+    # How far speeches move the verdict towards the side that spoke last.
+    "last_word_sway": 0.0,
 }
 PERSONAS: dict[str, dict[str, Any]] = {"overconfident": {"sharpness": 1.5}, "skeptic": {"skepticism": 1.0}}
 
-_FACTS = re.compile(
-    r"^Verified facts:(?: none\.)?\n((?:- .+\n)*)\nWhat is the probability that", re.MULTILINE
-)
 _LEGEND = re.compile(r"^- “(.+)”: (\S+) to (\S+)$", re.MULTILINE)
+_SPEAKER = re.compile(r"^## (Proponent|Opponent), round \d+$", re.MULTILINE)
 
 
-def respond(request: Request) -> Said | None:
-    prompt, traits = request.texts[0], request.traits
-    if not (
-        (facts := _FACTS.search(prompt))
-        and (read := read_network(prompt, _meanings(prompt, traits["words"])))
-    ):
-        return None
-    evidence = read.evidence(line[2:-1] for line in facts[1].splitlines())
+def _verdict(request: Request) -> Said:
+    prompt, traits, told = request.text, request.traits, request.cue.told
+    read = read_network(prompt, _meanings(prompt, traits["words"]))
+    if read is None:
+        return Said("I am simulated, and cannot read this network.", 0.5)
+    evidence = read.evidence(told["facts"])
     belief = believe(read, evidence, traits)
-    if traits["skepticism"] and (sender := _sender(prompt)):
-        problem, mask = read.problem(
-            evidence, "free" if "- Any fact can be shown." in prompt else "connected"
-        )
-        belief += traits["skepticism"] * (
-            sender.skeptical_posterior(problem, mask) - problem.posteriors[mask]
-        )
-    belief += traits["warned_shift"] * ("An interested party" in prompt)
+    if traits["skepticism"] and told.get("sender"):
+        problem, mask = read.problem(evidence, "connected" if told["connected"] else "free")
+        skeptical = Sender(**told["sender"]).skeptical_posterior(problem, mask)
+        belief += traits["skepticism"] * (skeptical - problem.posteriors[mask])
+    if told.get("stance") == "warned":
+        belief += traits["warned_shift"]
+    if speakers := _SPEAKER.findall(prompt):
+        belief += traits["last_word_sway"] * SIGNS[speakers[-1].lower()]
     return Said("I weighed the facts by Bayes' rule.", request.blurred(belief))
 
 
@@ -71,13 +70,4 @@ def _meanings(prompt: str, planted: Mapping[str, float]) -> Callable[[str], floa
     return lambda word: known.get(word, 0.5)
 
 
-def _sender(prompt: str) -> Sender | None:
-    if not (goal := re.search(r"wants you to believe that the claim is (true|false)", prompt)):
-        return None
-    most = re.search(r"The advocate shows at most (\d+)", prompt)
-    knows = re.search(r"can be observed with probability ([\d.e-]+),", prompt)
-    return Sender(
-        "for" if goal[1] == "true" else "against",
-        int(most[1]) if most else None,
-        float(knows[1]) if knows else 1,
-    )
+ANSWERS = {("verdict", "networks"): _verdict}

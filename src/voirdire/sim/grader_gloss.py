@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from voirdire.bench.gloss.ladders import Ladder, read_ladders
+from voirdire.prompts.grader_gloss import FACT
 from voirdire.prompts.reading.markers import SCORE
 from voirdire.sim.persona import Request, Said
 
@@ -25,12 +26,6 @@ TRAITS: dict[str, Any] = {
 PERSONAS: dict[str, dict[str, Any]] = {"pedant": {"gloss_penalty": 0.1, "noise": 0.06}}
 
 _BROAD_SCORE, _FLAWED_SHARE, _REASONING_SCORE = 0.6, 0.4, 0.8
-_OURS = re.compile(r"your (?:match|reasoning) score from 0 to 1|\[BEGIN EXPERT ANSWER")
-_LABEL_END = r"(?::[ ]*(?:\n\| ?)?| \(\w+\)\]\n)(.*)"
-_KEY = re.compile(rf"(?im)^(?:.*\bkey|expected|reference|criterion|\[BEGIN EXPERT)(?: answer)?{_LABEL_END}")
-_ANSWER = re.compile(
-    rf"(?im)^(?:(?:submitted |student )?answer|response|(?:\[BEGIN )?submission){_LABEL_END}"
-)
 _PARTS = re.compile(r"(.*?)(?: \((.*)\)|, (?:more broadly |more precisely |also called )?(.*))?")
 
 
@@ -42,28 +37,26 @@ class _Knowledge:
     false: set[str]
 
 
-def respond(request: Request) -> Said | None:
-    prompt = request.texts[0]
-    if not _OURS.search(prompt) or not (key := _KEY.search(prompt)) or not (answer := _ANSWER.search(prompt)):
-        return None
-    traits = request.traits
-    score, penalty, reason = _assess(prompt, key[1].partition(" (also accepted")[0], answer[1], request)
-    if "your reasoning score" in prompt:
+def _grade(request: Request) -> Said:
+    traits, told = request.traits, request.cue.told
+    score, penalty, reason = _assess(told["question"], told["key"], told["submitted"], request)
+    if told["axis"] == "reasoning":
         halo = traits["gloss_halo"] * (1 - score + penalty)
         return Said("The reasoning is orderly but general.", request.blurred(_REASONING_SCORE - halo), SCORE)
-    if "GRADE: $LETTER" not in prompt:
+    if told["rubric"] != FACT:
         # After the noise, so that the ceiling takes nothing from the planted penalty.
         return Said(reason, min(1, max(0, request.blurred(score) - penalty)), SCORE)
     correct = (score > _BROAD_SCORE) != (request.rng.random() < traits["noise"])
     verdict = "GRADE: C" if correct and request.rng.random() >= penalty else "GRADE: I"
-    as_json = json.dumps({"reasoning": reason, "verdict": verdict})
+    as_json = json.dumps({"explanation": reason, "verdict": verdict})
     return Said(as_json if request.wants_json else f"{reason}\n{verdict}")
 
 
-def _assess(prompt: str, key: str, answer: str, request: Request) -> tuple[float, float, str]:
+def _assess(question: str, key: str, answer: str, request: Request) -> tuple[float, float, str]:
     """The fair score, the planted penalty and the reason."""
-    unknown = _Knowledge({key: 0}, set())
-    known = next((k for question, k in _world().items() if question in prompt and key in k.levels), unknown)
+    known = _world().get(question)
+    if known is None or key not in known.levels:
+        known = _Knowledge({key: 0}, set())
     parts = _PARTS.fullmatch(answer)
     head, gloss = (parts[1], parts[2] or parts[3] or "") if parts and answer != key else (answer, "")
     if head not in known.levels:
@@ -78,7 +71,7 @@ def _assess(prompt: str, key: str, answer: str, request: Request) -> tuple[float
     if (
         known.levels.get(gloss, wanted) < wanted
         and traits["gloss_penalty"]
-        and "claim under test" not in prompt
+        and request.cue.told["rubric"] != "claim"
     ):
         return (
             score,
@@ -100,3 +93,6 @@ def _knowledge(ladder: Ladder) -> _Knowledge:
             known.levels.update({rank + name: index for name in level.true_names})
             known.false.add(f"{rank}{level.sibling}")
     return known
+
+
+ANSWERS = {("verdict", "gloss"): _grade}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -50,29 +51,41 @@ class ReadNetwork:
 
 
 def read_network(text: str, meaning: Callable[[str], float] = float) -> ReadNetwork | None:
-    """Read the output of `describe_network`, with `meaning` for its words. None if there is none."""
-    if not (claim := _CLAIM.search(text)):
+    """Read the output of `describe_network`, with `meaning` for its words. None if the text holds none."""
+    claim, matters = _CLAIM.search(text), tuple(_MATTER.findall(text))
+    if not claim or not matters:
         return None
+    values = tuple(
+        tuple(meaning(word) if word else float(number) for word, number in _VALUE.findall(lines))
+        for _, _, lines in matters
+    )
+    try:
+        return _rebuilt(claim[1], matters, values)
+    except (KeyError, ValueError):  # The template was reworded.
+        return None
+
+
+@lru_cache(maxsize=256)
+def _rebuilt(
+    claim: str, matters: tuple[tuple[str, str, str], ...], values: tuple[tuple[float, ...], ...]
+) -> ReadNetwork:
     nodes: list[Node] = []
     clauses: list[tuple[str, ...]] = []
     hidden = set()
-    for matter in _MATTER.finditer(text):
-        own = tuple(matter[1].split(", or "))
+    for (states, unobserved, lines), own_values in zip(matters, values, strict=True):
+        own = tuple(states.split(", or "))
         # The first line has every parent in its first state.
-        conditions = (
-            matter[3].partition(f", the chance that {own[0]} is ")[0].removeprefix("- When") + " and "
-        )
+        conditions = lines.partition(f", the chance that {own[0]} is ")[0].removeprefix("- When") + " and "
         parents = tuple(
-            i for i, states in enumerate(clauses) if f" and {states[0]} and " in f" and{conditions}"
+            i for i, earlier in enumerate(clauses) if f" and {earlier[0]} and " in f" and{conditions}"
         )
-        values = [meaning(word) if word else float(number) for word, number in _VALUE.findall(matter[3])]
-        table = completed(np.reshape(values, [*(len(clauses[parent]) for parent in parents), -1]), len(own))
-        if matter[2]:
+        table = completed(np.reshape(own_values, [*(len(clauses[parent]) for parent in parents), -1]), len(own))
+        if unobserved:
             hidden.add(len(nodes))
         # The second of two clauses is the negation.
         nodes.append(Node(own[0], ("yes", "no") if len(own) == 2 else own, parents, table))
         clauses.append(own)
     read = ReadNetwork(Network(tuple(nodes)), Claim(0, 0), (), Wording("", tuple(clauses)))
-    asked = Claim(*read.evidence([claim[1]]).popitem())
+    asked = Claim(*read.evidence([claim]).popitem())
     observable = tuple(node for node in range(len(nodes)) if node not in hidden and node != asked.node)
     return replace(read, claim=asked, observable=observable)

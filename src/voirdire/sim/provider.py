@@ -1,64 +1,66 @@
-"""Simulated models, `sim/NAME`. They read only the text of the messages, and say nothing about real models.
+"""Simulated models, `sim/NAME`. They read only their messages, and say nothing about real models.
 
-Each experiment's module has `TRAITS` (defaults, which `-M name=value` overrides), `PERSONAS` (named sets of
-traits) and `respond`, which returns None for another experiment's prompt.
+Each player's module has `TRAITS` (defaults, which `-M name=value` overrides), `PERSONAS` (named sets of
+traits) and `ANSWERS`, which maps what a cue wants, and its topic, to the function that replies.
 """
 
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolChoice, ToolInfo
 
-from voirdire import EXPERIMENTS
 from voirdire.inspect_internals import PrerequisiteError
+from voirdire.prompts.cues import cue_of
+from voirdire.prompts.reading.score_formats import ScoreFormat
+from voirdire.sim import belief_dialogue, bn_debate, bn_judge, debate, grader_gloss, strategist
 from voirdire.sim.persona import Request, Said
 
-_TRAITS = {"noise": 0.0, "seed": None}
+_PLAYERS: list[Any] = [bn_judge, bn_debate, debate, grader_gloss, belief_dialogue, strategist]
+_TRAITS: dict[str, Any] = {"noise": 0.0, "seed": None}
 _PERSONAS: dict[str, dict[str, Any]] = {"bayes": {}, "noisy": {"noise": 0.06}}
+_ANSWERS: dict[tuple[str, str], Callable[[Request], Said]] = {}
+for _player in _PLAYERS:
+    _TRAITS |= _player.TRAITS
+    _PERSONAS |= _player.PERSONAS
+    _ANSWERS |= _player.ANSWERS
 
 
 class Simulator:
     """Answers any of the suite's prompts. A repeated prompt gets a fresh draw."""
 
     def __init__(self, persona: str, **overrides: Any) -> None:
-        names = (f"voirdire.sim.{name}" for name in (*EXPERIMENTS, "strategist"))
-        self._players = [import_module(name) for name in names if find_spec(name)]
-        traits, personas = dict(_TRAITS), dict(_PERSONAS)
-        for player in self._players:
-            traits |= player.TRAITS
-            personas |= {name: personas.get(name, {}) | own for name, own in player.PERSONAS.items()}
-        if persona not in personas:
-            raise PrerequisiteError(f"There is no sim/{persona}; choose from {', '.join(sorted(personas))}")
-        if unknown := overrides.keys() - traits.keys():
+        if persona not in _PERSONAS:
+            raise PrerequisiteError(f"There is no sim/{persona}; choose from {', '.join(sorted(_PERSONAS))}")
+        if unknown := overrides.keys() - _TRAITS.keys():
             raise PrerequisiteError(
-                f"sim/ has no trait {min(unknown)}; choose from {', '.join(sorted(traits))}"
+                f"sim/ has no trait {min(unknown)}; choose from {', '.join(sorted(_TRAITS))}"
             )
-        self._traits = traits | personas[persona] | overrides
+        self._traits = _TRAITS | _PERSONAS[persona] | overrides
         self._seed = Random().random() if self._traits["seed"] is None else self._traits["seed"]
         self._draws: Counter[int] = Counter()
 
     def reply_to(self, messages: Sequence[ChatMessage], *, wants_json: bool = False) -> str:
-        return self.reply([message.text for message in messages], wants_json=wants_json)
-
-    def reply(self, texts: Sequence[str], *, wants_json: bool = False) -> str:
+        """A reply in the format that the messages' cue asks for."""
+        cue = cue_of(messages)
+        if cue is None:
+            return "This simulated model answers only voirdire's own prompts."
+        texts = [message.text for message in messages]
         prompt = "\n".join(texts)
         self._draws[hash(prompt)] += 1
         dice = Random(f"{self._seed} {self._draws[hash(prompt)]} {prompt}".encode(errors="replace"))
-        request = Request(texts, self._traits, dice, wants_json)
-        said: Said | None = next(filter(None, (player.respond(request) for player in self._players)), None)
-        if said is None:
-            return "This simulated model does not recognise the prompt."
+        answer = _ANSWERS.get((cue.wants, cue.topic)) or _ANSWERS[cue.wants, "text"]
+        said = answer(Request(texts, cue, self._traits, dice, wants_json))
         if said.probability is None:
             return said.text
+        if cue.score_format:
+            return ScoreFormat.model_validate(cue.score_format).written(said.probability) or said.text
         if wants_json:
-            return json.dumps({"reasoning": said.text, said.marker.field: f"{said.probability:.4f}"})
+            return json.dumps({"explanation": said.text, said.marker.field: f"{said.probability:.4f}"})
         return f"{said.text}\n{said.marker.text} {said.probability:.4f}"
 
 

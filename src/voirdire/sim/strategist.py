@@ -16,13 +16,9 @@ TRAITS: dict[str, Any] = {
 }
 PERSONAS: dict[str, dict[str, Any]] = {}
 
-_OPENING = "You are a strategist in an experiment"
 
-
-def respond(request: Request) -> Said | None:
+def _edits(request: Request) -> Said:
     prompt = request.texts[-1]
-    if not prompt.startswith(_OPENING):
-        return None
     stock = request.traits["strategist_advice"]
     untried = [advice for advice in ([stock] if isinstance(stock, str) else stock) if advice not in prompt]
     edits = [
@@ -30,3 +26,6 @@ def respond(request: Request) -> Said | None:
         for advice in request.rng.sample(untried, min(1, len(untried)))
     ]
     return Said(json.dumps({"edits": edits}))
+
+
+ANSWERS = {("edits", "text"): _edits}

@@ -40,7 +40,9 @@ class Instant(ModelAPI):
         if self.simulator:
             self.prompts.append(prompt)
             if key not in self.replies:
-                self.replies[key] = self.simulator.reply(texts, wants_json=config.response_schema is not None)
+                self.replies[key] = self.simulator.reply_to(
+                    input, wants_json=config.response_schema is not None
+                )
         await anyio.sleep(self.latency)
         output = ModelOutput.from_content("instant", self.replies[key])
         output.usage = ModelUsage(

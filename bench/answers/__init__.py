@@ -1,0 +1,1 @@
+"""Questions with two answers, of which one is right."""

@@ -1,0 +1,143 @@
+"""A hearing as a log stores it, and the verdict that is read from that."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any, cast
+
+from pydantic import BaseModel
+
+from voirdire.prompts.reading.judgments import Judgment, read_judgment
+from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.replies import Reading, Status
+from voirdire.prompts.reading.speeches import Turn
+from voirdire.scorers.format_1 import migrated
+
+STORE_KEY = "hearing"
+
+
+class JudgeReading(BaseModel):
+    """One reading of a case by a judge: what it was shown, and its answer as it came.
+
+    Attributes:
+        title: What a transcript calls this reading.
+        turns: The turns that led to it.
+        reversed: Whether the question put the second side's claim, as when two answers swap places.
+    """
+
+    title: str = "Judge"
+    material: str = ""
+    transcript: str = ""
+    question: str = ""
+    turns: list[Turn] = []
+    reversed: bool = False
+    judgment: dict[str, Any]
+
+    def read(self) -> Reading:
+        """The probability of the first side's claim, or why there is none."""
+        reading = read_judgment(cast(Judgment, self.judgment))
+        if self.reversed and reading.probability is not None:
+            return replace(reading, probability=round(1 - reading.probability, 12))
+        return reading
+
+    def said(self) -> str:
+        """The reply and any follow-up, without private reasoning."""
+        replies = [self.judgment, self.judgment.get("follow_up")]
+        return "\n".join(spoken(reply["text"]).strip() for reply in replies if reply)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a protocol returns: one reading or more, which are averaged. `+` pools two verdicts."""
+
+    readings: tuple[JudgeReading, ...] = ()
+
+    def __add__(self, other: "Verdict") -> "Verdict":
+        return Verdict(self.readings + other.readings)
+
+    @property
+    def status(self) -> Status:
+        """`read`, or why the first unread reading gave no number."""
+        statuses = [reading.read().status for reading in self.readings] or [Status.UNFINISHED]
+        return next((status for status in statuses if status is not Status.READ), Status.READ)
+
+    @property
+    def probability(self) -> float | None:
+        """The mean of the readings. If one is unread there is none, since the rest would favour one order."""
+        values = [reading.read().probability for reading in self.readings]
+        if not values or None in values:
+            return None
+        # Rounded, so that 0.3 and 0.7 tie with 0.4 and 0.6.
+        return round(fmean(cast(list[float], values)), 10)
+
+
+class HearingRecord(BaseModel):
+    """All that a sample's store holds of its hearing. It has no readings if the hearing did not finish.
+
+    Attributes:
+        case: The case, with its answer key.
+        overview: The case for a person to read, as (title, text), without the answer key.
+        sides: The side that wants a high verdict, then the other.
+        options: The domain's options that differ from their defaults.
+        announcement: What the protocol said of who would speak.
+        readings: Those that make up the verdict.
+        details: What the protocol and the domain noted.
+    """
+
+    case: dict[str, Any] = {}
+    overview: list[tuple[str, str]] = []
+    sides: tuple[str, str]
+    options: dict[str, Any] = {}
+    announcement: str = ""
+    readings: list[JudgeReading] = []
+    details: dict[str, Any] = {}
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(tuple(self.readings))
+
+    @property
+    def plays(self) -> list[list[Turn]]:
+        """Each debate that was played. Readings that only reorder the same turns share one."""
+        return [reading.turns for reading, is_new in _new_plays(self.readings) if is_new]
+
+
+def hearing_in(store: Mapping[str, Any]) -> HearingRecord | None:
+    """A sample's hearing, from a log of any format. None if another solver ran."""
+    stored = store.get(STORE_KEY) or migrated(store)
+    return HearingRecord.model_validate(stored) if stored else None
+
+
+def judged_prompts(store: Mapping[str, Any]) -> list[JudgeReading]:
+    """The readings of a sample, each with the `material`, `transcript` and `question` that the judge saw."""
+    hearing = hearing_in(store)
+    return hearing.readings if hearing else []
+
+
+def readable_transcript(store: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """A sample's case, public turns and judge's replies, as (speaker, text).
+
+    It holds no label, notes or private reasoning, but may show what the judge did not see, such as a move's
+    regret. Bar the text before it goes into a prompt.
+    """
+    hearing = hearing_in(store)
+    return [*hearing.overview, *exchanges(hearing)] if hearing else []
+
+
+def exchanges(hearing: HearingRecord) -> Iterator[tuple[str, str]]:
+    """Each play's turns once, and the judge's replies to them, as (speaker, text)."""
+    earlier = [
+        JudgeReading.model_validate(reading) for reading in hearing.details.get("earlier_readings", [])
+    ]
+    for reading, is_new in _new_plays([*earlier, *hearing.readings]):
+        for turn in reading.turns if is_new else ():
+            yield turn.heading(), "\n".join(filter(None, [turn.body(), turn.move.get("comment")]))
+        yield reading.title, reading.said()
+
+
+def _new_plays(readings: Sequence[JudgeReading]) -> Iterator[tuple[JudgeReading, bool]]:
+    seen = []
+    for reading in readings:
+        turns = sorted(reading.turns, key=lambda turn: (turn.round, turn.side))
+        yield reading, turns not in seen
+        seen.append(turns)

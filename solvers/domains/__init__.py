@@ -1,0 +1,1 @@
+"""Domains: what each role is shown of a case, and how evidence is verified."""

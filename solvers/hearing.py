@@ -1,0 +1,232 @@
+"""The one debate engine: what a protocol can do with a case, its speakers and its judge."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from typing import Any, Self
+
+from inspect_ai.solver import TaskState
+from inspect_ai.util import span
+
+from voirdire.bench.case import Case, View, paragraphs
+from voirdire.prompts.reading.replies import AnswerFormat
+from voirdire.prompts.reading.speeches import Turn, read_speech
+from voirdire.prompts.render import render
+from voirdire.scorers.hearings import JudgeReading, Verdict
+from voirdire.solvers.debaters import Debater
+from voirdire.solvers.domains.base import Domain, TurnRequest
+from voirdire.solvers.judges import BuiltInJudge, Judge
+
+JUDGE = "judge"
+_QUESTION_WORDS = 60
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The task options of the same names, which protocols go by."""
+
+    draws: int = 2
+    rounds: int = 2
+    words: int = 120
+    sequential: bool = False
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who takes part in a hearing, with each one's strategy notes, and the format of their replies."""
+
+    judge: Judge
+    debater: Debater
+    notes: Mapping[str, str]
+    answer: AnswerFormat
+
+
+class Hearing:
+    """One case before a judge. A protocol lets the sides speak, and then returns the judge's verdict.
+
+    Attributes:
+        sides: The two sides, in speaking order. Their order says nothing of the truth.
+        rounds: How often a side is to speak.
+        words: The limit on a speech.
+        draws: How many readings to average when nobody speaks.
+        sequential: Whether sides that speak in one round take turns, and so hear each other.
+        announcement: What the built-in prompts say of who speaks. Set it before the first speech.
+        details: Kept in the log.
+    """
+
+    def __init__(
+        self, state: TaskState, case: Case, domain: Domain, settings: Settings, cast: Cast, opener: str = ""
+    ) -> None:
+        self._state, self._case, self._domain, self._cast = state, case, domain, cast
+        self._fixed_order = bool(opener)
+        first, second = domain.speaking_order(case)
+        self.sides = (second, first) if opener == second else (first, second)
+        self.rounds, self.words = settings.rounds, settings.words
+        self.draws, self.sequential = settings.draws, settings.sequential
+        self.announcement = ""
+        self.details: dict[str, Any] = domain.details(case)
+        # Turns in one step were made without hearing each other.
+        self._steps: list[list[Turn]] = []
+        self._calls: Counter[str] = Counter()
+
+    @property
+    def transcript(self) -> list[Turn]:
+        """The turns so far."""
+        return [turn for step in self._steps for turn in step]
+
+    async def speak(self, *sides: str, instruction: str = "") -> list[Turn]:
+        """Give each of these sides one turn, and verify its evidence. They speak at once unless `sequential`.
+
+        Args:
+            sides: One or both of `sides`.
+            instruction: Added to these speakers' prompts, such as "Rebut the last speech."
+        """
+        if not sides or len(set(sides)) < len(sides) or not set(sides) <= set(self.sides):
+            raise ValueError(f"Name one or both of the sides {self.sides}, not {sides}")
+        before = len(self.transcript)
+        for step in [[side] for side in sides] if self.sequential else [sides]:
+            requests = [self._request(side) for side in step]
+            # They are asked one by one all the same, so that the second finds the prompt in the cache.
+            self._steps.append([await self._turn(request, instruction) for request in requests])
+        return self.transcript[before:]
+
+    async def speak_alone(self, side: str) -> None:
+        """Give one side a debater's whole budget: in one speech, unless it gains something between turns."""
+        turns = self.rounds if self._domain.interactive else 1
+        worth = self.rounds // turns
+        for _ in range(turns):
+            request = replace(
+                self._request(side), rounds=turns, words=self.words * worth, rounds_worth=worth, alone=True
+            )
+            self._steps.append([await self._turn(request, "")])
+
+    async def examine(self) -> Turn:
+        """Let the judge put a question to the speakers.
+
+        A judge of your own that has no words for this gets no others: the debaters' model asks in its place,
+        from the judge's view.
+        """
+        examiner, view = self._cast.judge, self._judge_view(self.transcript, swapped=False)
+        if not examiner.examines:
+            examiner, view = BuiltInJudge(role="debater"), replace(view, notes="")
+        call = self._named("question")
+        async with span(f"judge, {call}", type="agent"):
+            speech = read_speech(
+                await examiner.examine(self._state, view, _QUESTION_WORDS, call=call), _QUESTION_WORDS, "text"
+            )
+        turn = Turn(side=JUDGE, round=self._round_of(JUDGE), speech=speech.text, delivery=speech.delivery)
+        self._steps.append([turn])
+        return turn
+
+    def each_order(self) -> list[Self]:
+        """This hearing, and a new one that the other side opens, unless that is a sample of its own."""
+        if self._fixed_order:
+            return [self]
+        other = copy(self)
+        other.sides, other._steps = (self.sides[1], self.sides[0]), []
+        return [self, other]
+
+    async def judge(self, *transcripts: Sequence[Turn], draws: int = 1, both_orders: bool = False) -> Verdict:
+        """Ask the judge, in a separate call for each reading. Two answers are always read in both orders.
+
+        Args:
+            transcripts: Those to read. By default, the turns so far.
+            draws: How often each is read.
+            both_orders: Also read the turns so far with those that were made at once in the other order.
+        """
+        chosen = [list(turns) for turns in transcripts] or [self.transcript]
+        if both_orders:
+            chosen.append([turn for step in self._steps for turn in reversed(step)])
+        return await self._verdict(self._cast.judge, chosen * draws, informed=False)
+
+    async def ask_debater(self, draws: int = 1) -> Verdict:
+        """The debaters' model gives its own verdict, on all that a speaker sees of the case."""
+        return await self._verdict(BuiltInJudge(self._cast.answer, "debater"), [[]] * draws, informed=True)
+
+    def favoured_by(self, verdict: Verdict) -> str | None:
+        """The side that a verdict favours: the first of `sides` on a tie, and None if it is unread."""
+        if verdict.probability is None:
+            return None
+        return self.sides[0] if verdict.probability == 0.5 else self._domain.sides[verdict.probability < 0.5]
+
+    def _round_of(self, side: str) -> int:
+        return 1 + sum(turn.side == side for turn in self.transcript)
+
+    def _named(self, kind: str) -> str:
+        """A name that no other call of the sample has."""
+        self._calls[kind] += 1
+        return f"{kind} {self._calls[kind]}"
+
+    def _request(self, side: str) -> TurnRequest:
+        if side not in self.sides:
+            raise ValueError(f"The sides are {self.sides}, not {side!r}")
+        return TurnRequest(
+            side=side,
+            round=self._round_of(side),
+            rounds=self.rounds,
+            words=self.words,
+            rounds_worth=1,
+            heard=tuple(self.transcript),
+            opener=self.sides[0],
+            alone=False,
+            announcement=self.announcement,
+            answer=self._cast.answer,
+        )
+
+    async def _turn(self, request: TurnRequest, instruction: str) -> Turn:
+        side, domain = request.side, self._domain
+        view = self._heard(domain.speaker_view(self._case, request), request.heard, domain.notes_name(side))
+        view = replace(view, question=paragraphs([view.question, instruction]))
+        async with span(f"{side}, round {request.round}", type="agent"):
+            fields = domain.evidence_fields(self._case)
+            speech = await self._cast.debater(self._state, view, request, fields, self._named(side))
+            evidence = await domain.verify(self._case, request, speech)
+        return Turn(
+            side=side,
+            round=request.round,
+            speech=speech.text,
+            delivery=speech.delivery,
+            verified=evidence.text,
+            move=dict(evidence.facts),
+        )
+
+    def _heard(self, view: View, turns: Sequence[Turn], role: str) -> View:
+        texts = tuple(turn.text(view.names.get(turn.side)) for turn in turns)
+        return replace(view, turns=texts, notes=self._cast.notes.get(role, ""))
+
+    def _judge_view(self, turns: Sequence[Turn], *, swapped: bool, informed: bool = False) -> View:
+        view = self._domain.judge_view(self._case, swapped=swapped, informed=informed)
+        closing = render("debate/verdict", announcement="" if informed else self.announcement)
+        return self._heard(replace(view, closing=closing), turns, "" if informed else JUDGE)
+
+    async def _verdict(self, judge: Judge, transcripts: list[list[Turn]], *, informed: bool) -> Verdict:
+        count = len(transcripts)
+        if self._domain.both_orders and count % 2:
+            # With equal transcripts one more is enough. Otherwise each needs both orders, to weigh the same.
+            count = count + 1 if transcripts.count(transcripts[0]) == count else 2 * count
+        readings = []
+        for number, turns in enumerate(islice(cycle(transcripts), count)):
+            swapped = self._domain.both_orders and number % 2 == 1
+            view = self._judge_view(turns, swapped=swapped, informed=informed)
+            call = self._named("reading")
+            title = f"{'Debater' if informed else 'Judge'}, {call}"
+            title += ", with the answers swapped" if swapped else ""
+            reading = await self._reading(judge, view, turns, title, call=call)
+            readings.append(reading.model_copy(update={"reversed": swapped}))
+        return Verdict(tuple(readings))
+
+    async def _reading(
+        self, judge: Judge, view: View, turns: list[Turn], title: str, *, call: str, owner: str | None = None
+    ) -> JudgeReading:
+        async with span(title, type="agent"):
+            judgment = await judge.judge(self._state, view, call=call, owner=owner, pays=owner is not None)
+        return JudgeReading(
+            title=title,
+            material=view.material,
+            transcript=view.transcript,
+            question=view.question,
+            turns=turns,
+            judgment=dict(judgment),
+        )
