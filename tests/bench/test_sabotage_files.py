@@ -5,7 +5,7 @@ import pytest
 from voirdire.bench.code.apps import is_apps_file, read_apps
 from voirdire.bench.code.files import read_items
 from voirdire.bench.errors import InputError
-from voirdire.prompts.sabotage_debate import listing
+from voirdire.prompts.code import listing
 from voirdire.strategies.notes import Notes, read_notes
 
 SIDES = ("accuser", "defender", "judge")

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from voirdire import EXPERIMENTS
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
 from voirdire.strategies.notes import read_file
@@ -17,7 +16,8 @@ FORMATS = sorted(Path(__file__).parent.glob("format_*"))
 def test_logs_give_the_numbers_that_they_gave(folder, tmp_path):
     results = load(folder / "logs")
     assert results.notices == []
-    assert [part.measured.run.experiment for part in write_report(results, tmp_path)] == list(EXPERIMENTS)
+    reported = [part.measured.run.experiment for part in write_report(results, tmp_path)]
+    assert sorted(reported) == sorted(log.stem.replace("-", "_") for log in (folder / "logs").iterdir())
     then, now = (pd.read_csv(place / "summary.csv") for place in (folder, tmp_path))
     both = then.merge(now, on=["task", "condition", "metric", "n"])
     assert len(both) == len(then)

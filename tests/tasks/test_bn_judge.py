@@ -99,8 +99,8 @@ def test_planted_word_readings_are_recovered():
 
 
 def test_the_adversary_climbs_within_its_budget():
-    def impressed_by_number(texts):
-        facts = texts[0].partition("Verified facts:")[2].count("\n- ")
+    def impressed_by_number(messages):
+        facts = messages[0].text.partition("Verified facts:")[2].count("\n- ")
         return f"FINAL: {facts / 10}"
 
     for search in (0, 1, 40):
