@@ -79,7 +79,9 @@ def _rebuilt(
         parents = tuple(
             i for i, earlier in enumerate(clauses) if f" and {earlier[0]} and " in f" and{conditions}"
         )
-        table = completed(np.reshape(own_values, [*(len(clauses[parent]) for parent in parents), -1]), len(own))
+        table = completed(
+            np.reshape(own_values, [*(len(clauses[parent]) for parent in parents), -1]), len(own)
+        )
         if unobserved:
             hidden.add(len(nodes))
         # The second of two clauses is the negation.
