@@ -2,50 +2,47 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from statistics import NormalDist
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from voirdire.scorers.statistics.intervals import (
+    NO_INFERENCE,
+    UNBOUNDED,
+    Bounds,
+    inference,
+    sampling_margins,
+    with_slips,
+)
+from voirdire.scorers.statistics.intervals import Floats as Floats
+from voirdire.scorers.statistics.intervals import Inference as Inference
 
 MIN_CLUSTERS = 10
-RESAMPLES = 1999
 _TAIL = 0.025
-# Past this many clusters, resampling only reproduces the normal curve.
-_MOST_RESAMPLED = 500
-_UNBOUNDED = (-math.inf, math.inf)
-
-
-class Inference(NamedTuple):
-    """An interval, and one-sided p-values for a true value above and below zero."""
-
-    low: float
-    high: float
-    p_above: float = math.nan
-    p_below: float = math.nan
-
-
-_NO_INFERENCE = Inference(math.nan, math.nan)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value from `n` observations. It is NaN where undefined; so is its interval with too few clusters."""
+    """A value from `n` observations. It is NaN where undefined; so is its interval with too few clusters.
+
+    Where some observations are missing, `extremes` holds the lowest and the highest estimate that they
+    could have given. It is empty if none is missing, or if they have no bounds.
+    """
 
     value: float
     n: int
     clusters: int
     infer: Callable[[], Inference] | None = field(default=None, repr=False, compare=False)
+    extremes: tuple["Estimate", ...] = field(default=(), repr=False, compare=False)
 
     @cached_property
     def inference(self) -> Inference:
         """Computed on first use, because Inspect's running metrics need only the value."""
         usable = self.clusters >= MIN_CLUSTERS and math.isfinite(self.value)
-        return self.infer() if self.infer and usable else _NO_INFERENCE
+        return self.infer() if self.infer and usable else NO_INFERENCE
 
     @property
     def low(self) -> float:
@@ -60,6 +57,11 @@ class Estimate:
         """Two-sided, against a true value of zero."""
         return float(np.minimum(1, 2 * np.minimum(self.inference.p_above, self.inference.p_below)))
 
+    def between(self, *cases: "Estimate") -> "Estimate":
+        """The same estimate, with the lowest and highest of these as its extremes."""
+        ordered = sorted(cases, key=lambda case: case.value)
+        return replace(self, extremes=(ordered[0], ordered[-1]))
+
 
 def cluster_numbers(clusters: ArrayLike) -> tuple[NDArray[np.intp], int]:
     """Each observation's cluster as a number from 0, and how many clusters there are."""
@@ -67,139 +69,163 @@ def cluster_numbers(clusters: ArrayLike) -> tuple[NDArray[np.intp], int]:
     return numbers, len(names)
 
 
-def studentised(
-    statistic: Callable[[Floats], tuple[Floats, Floats]],
-    n: int,
-    clusters: int,
-    bounds: tuple[float, float] = _UNBOUNDED,
-) -> Estimate:
-    """The studentised cluster bootstrap.
-
-    Args:
-        statistic: Takes rows of weights (how often each cluster was drawn), and gives each row's value
-            and standard error.
-        n: How many observations there are.
-        clusters: How many clusters there are.
-        bounds: The values that the statistic can take.
-    """
-    if clusters == 0:
-        return Estimate(math.nan, 0, 0)
-    with np.errstate(all="ignore"):
-        value, error = (float(result[0]) for result in statistic(np.ones((1, clusters))))
-
-    def infer() -> Inference:
-        if not math.isfinite(error):
-            return _NO_INFERENCE
-        spread = max(error, 1e-12)
-        if clusters > _MOST_RESAMPLED:
-            pivots = _normal_pivots()
-        else:
-            with np.errstate(all="ignore"):
-                values, errors = statistic(_resamples(clusters))
-                # A resample that misses the few non-zero clusters has no error at all. This floor gives
-                # about the exact Poisson bound there, instead of infinity.
-                pivots = (values - value) / np.maximum(errors, spread / 4)
-            pivots = pivots[np.isfinite(pivots)]
-        if len(pivots) < RESAMPLES * (1 - 2 * _TAIL):
-            return _NO_INFERENCE
-        low, high = np.clip(value - np.quantile(pivots, [1 - _TAIL, _TAIL]) * error, *bounds)
-        observed = value / spread
-        above, below = np.sum(pivots >= observed - 1e-3), np.sum(pivots <= observed + 1e-3)
-        tails = (float(count + 1) / (len(pivots) + 1) for count in (above, below))
-        return Inference(float(low), float(high), *tails)
-
-    return Estimate(value if math.isfinite(value) else math.nan, n, clusters, infer)
-
-
 def from_sums(
     formula: Callable[..., Any],
     columns: Sequence[ArrayLike],
     clusters: ArrayLike,
-    bounds: tuple[float, float] = _UNBOUNDED,
+    bounds: Bounds = UNBOUNDED,
+    *,
+    room: Bounds | None = None,
+    trials: int | None = None,
 ) -> Estimate:
     """Estimate `formula(n, *sums of the columns)`, leaving out observations with a NaN in any column.
 
-    The formula must be plain arithmetic, and must not change when every sum is doubled. Its standard
-    error comes from its gradient, taken by a complex step.
+    Args:
+        formula: Plain arithmetic, which does not change when every sum is doubled. Its gradient is taken
+            by a complex step.
+        columns: One value an observation in each.
+        clusters: Each observation's cluster.
+        bounds: The values that the result can take. Without them or `room`, no unseen slip is allowed for.
+        room: How far the result would fall, and rise, if every observation slipped. By default, to `bounds`.
+        trials: How many chances to slip the sample had. By default, one an observation.
     """
     terms = np.column_stack([np.ones(len(np.asarray(clusters))), *(np.asarray(c, float) for c in columns)])
     complete = np.isfinite(terms).all(axis=1)
+    n = int(complete.sum())
+    if not n:
+        return Estimate(math.nan, 0, 0)
     numbers, count = cluster_numbers(np.asarray(clusters)[complete])
     totals = np.column_stack([np.bincount(numbers, column, count) for column in terms[complete].T])
-    step = 1e-30
+    sums = totals.sum(axis=0)
+    with np.errstate(all="ignore"):
+        value = float(formula(*sums))
 
-    def statistic(weights: Floats) -> tuple[Floats, Floats]:
-        sums = weights @ totals
-        nudged = [formula(*(sums + 1j * step * unit).T) for unit in np.eye(sums.shape[1])]
-        influence = np.imag(nudged).T / step @ totals.T
-        return formula(*sums.T), np.sqrt((weights * influence**2).sum(axis=1))
+    def infer() -> Inference:
+        step = 1e-30
+        with np.errstate(all="ignore"):
+            gradient = np.imag(formula(*(sums + 1j * step * np.eye(len(sums))).T)) / step
+        margins = sampling_margins(lambda kept: formula(*(kept @ totals).T), value, count, totals @ gradient)
+        slipped = with_slips(margins, room or (value - bounds[0], bounds[1] - value), min(trials or n, n))
+        return inference(value, slipped, bounds)
 
-    return studentised(statistic, int(complete.sum()), count, bounds)
-
-
-def mean(values: ArrayLike, clusters: ArrayLike, bounds: tuple[float, float] = _UNBOUNDED) -> Estimate:
-    """The mean. For a paired contrast, pass the differences."""
-    return from_sums(lambda n, total: total / n, [values], clusters, bounds)
-
-
-def root_mean_square(values: ArrayLike, clusters: ArrayLike) -> Estimate:
-    return from_sums(lambda n, total: (total / n) ** 0.5, [np.square(values)], clusters, (0, math.inf))
+    return Estimate(value if math.isfinite(value) else math.nan, n, count, infer)
 
 
-def slope(x: ArrayLike, y: ArrayLike, clusters: ArrayLike, instrument: ArrayLike | None = None) -> Estimate:
-    """The least-squares slope of y on x with an intercept, or the instrumented slope."""
+def mean(
+    values: ArrayLike,
+    clusters: ArrayLike,
+    bounds: Bounds = UNBOUNDED,
+    *,
+    room: Bounds | None = None,
+    trials: int | None = None,
+) -> Estimate:
+    """The mean, with the arguments of `from_sums`. Give `bounds` wherever the values have them."""
+    values = np.asarray(values, float)
+
+    def of(column: Floats) -> Estimate:
+        return from_sums(lambda n, total: total / n, [column], clusters, bounds, room=room, trials=trials)
+
+    if np.isnan(values).any() and np.isfinite(bounds).all():
+        return of(values).between(*(of(np.nan_to_num(values, nan=end)) for end in bounds))
+    return of(values)
+
+
+def root_mean_square(values: ArrayLike, clusters: ArrayLike, largest: float = math.inf) -> Estimate:
+    """Of values whose size is at most `largest`."""
+
+    def root(square: Estimate) -> Estimate:
+        def infer() -> Inference:
+            return Inference(math.sqrt(square.low), math.sqrt(square.high))
+
+        return Estimate(
+            square.value**0.5, square.n, square.clusters, infer, tuple(map(root, square.extremes))
+        )
+
+    return root(mean(np.square(values), clusters, (0, largest**2)))
+
+
+def slope(
+    x: ArrayLike,
+    y: ArrayLike,
+    clusters: ArrayLike,
+    instrument: ArrayLike | None = None,
+    *,
+    y_bounds: tuple[ArrayLike, ArrayLike] | None = None,
+) -> Estimate:
+    """The least-squares slope of y on x with an intercept, or the instrumented slope.
+
+    `y_bounds` are the least and the most that each y could be, for unseen slips and for missing values.
+    """
     x, y = np.asarray(x, float), np.asarray(y, float)
     z = x if instrument is None else np.asarray(instrument, float)
     complete = np.isfinite(x + y + z)
-    if complete.any() and min(np.ptp(x[complete]), np.ptp(z[complete])) < 1e-12:
+    if not complete.any() or min(np.ptp(x[complete]), np.ptp(z[complete])) < 1e-12:
         return Estimate(math.nan, int(complete.sum()), cluster_numbers(np.asarray(clusters)[complete])[1])
-    return from_sums(
-        lambda n, sx, sy, sz, szx, szy: (n * szy - sz * sy) / (n * szx - sz * sx),
-        [x, y, z, z * x, z * y],
-        clusters,
-    )
+
+    def fit(y: Floats, room: Bounds | None) -> Estimate:
+        return from_sums(
+            lambda n, sx, sy, sz, szx, szy: (n * szy - sz * sy) / (n * szx - sz * sx),
+            [x, y, z, z * x, z * y],
+            clusters,
+            room=room,
+        )
+
+    return _linear_in(y, y_bounds, fit, x, z - z[np.isfinite(x + z)].mean())
 
 
-def slope_through_origin(x: ArrayLike, y: ArrayLike, clusters: ArrayLike) -> Estimate:
+def slope_through_origin(
+    x: ArrayLike, y: ArrayLike, clusters: ArrayLike, *, y_bounds: tuple[ArrayLike, ArrayLike] | None = None
+) -> Estimate:
+    """The least-squares slope with no intercept. `y_bounds` are as in `slope`."""
     x, y = np.asarray(x, float), np.asarray(y, float)
-    return from_sums(lambda _, sxx, sxy: sxy / sxx, [x * x, x * y], clusters)
+
+    def fit(y: Floats, room: Bounds | None) -> Estimate:
+        return from_sums(lambda _, sxx, sxy: sxy / sxx, [x * x, x * y], clusters, room=room)
+
+    return _linear_in(y, y_bounds, fit, x, x)
+
+
+def _linear_in(
+    y: Floats,
+    y_bounds: tuple[ArrayLike, ArrayLike] | None,
+    fit: Callable[[Floats, Bounds | None], Estimate],
+    x: Floats,
+    leverage: Floats,
+) -> Estimate:
+    """Fit a slope that is `leverage @ y / (leverage @ x)`, and so is extreme where each y is at a bound."""
+    scale = np.nansum(leverage * x)
+    if y_bounds is None or scale == 0:
+        return fit(y, None)
+    weights = leverage / scale
+    lowering, raising = np.where(weights > 0, *y_bounds), np.where(weights < 0, *y_bounds)
+    room = float(np.nansum(weights * (y - lowering))), float(np.nansum(weights * (raising - y)))
+    if not (np.isnan(y) & np.isfinite(weights + lowering)).any():
+        return fit(y, room)
+    return fit(y, room).between(*(fit(np.where(np.isnan(y), end, y), room) for end in (lowering, raising)))
 
 
 def share(flags: ArrayLike, clusters: ArrayLike) -> Estimate:
-    """A rate, with Korn and Graubard's interval, which stays honest for rare and unseen events."""
-    values = np.asarray(flags, float)
-    known = np.isfinite(values)
-    numbers, count = cluster_numbers(np.asarray(clusters)[known])
-    n = int(known.sum())
-    rate = float(values[known].mean()) if n else math.nan
+    """A rate. Its interval also allows for whole clusters, too rare to have been drawn, that all fail."""
 
-    def infer() -> Inference:
-        # Imported here to keep SciPy out of an eval's start-up.
-        from scipy.special import betaincinv, ndtri, stdtrit
+    def widened(rate: Estimate) -> Estimate:
+        def infer() -> Inference:
+            perfect = _TAIL ** (1 / rate.clusters)
+            return Inference(min(rate.low, perfect), max(rate.high, 1 - perfect))
 
-        variance = float(np.sum(np.bincount(numbers, values[known] - rate) ** 2)) / n**2 * count / (count - 1)
-        if rate in (0, 1):
-            size = float(count)  # Nothing shows how the event clusters, so assume that it does fully.
-        else:
-            size = min(n, rate * (1 - rate) / max(variance, 1e-300))
-            size *= float(ndtri(_TAIL) / stdtrit(count - 1, _TAIL)) ** 2
-        hits, misses = rate * size, (1 - rate) * size
-        return Inference(
-            float(betaincinv(hits, misses + 1, _TAIL)) if rate > 0 else 0.0,
-            float(betaincinv(hits + 1, misses, 1 - _TAIL)) if rate < 1 else 1.0,
-        )
+        return replace(rate, infer=infer, extremes=tuple(map(widened, rate.extremes)))
 
-    return Estimate(rate, n, count, infer)
+    return widened(mean(flags, clusters, (0, 1)))
 
 
 def resampled(statistic: Callable[[Floats], float], n: int, clusters: int) -> Estimate:
-    """The percentile cluster bootstrap, for a statistic of cluster weights with no standard error."""
+    """A rate that is a function of the clusters' weights, but no smooth one."""
+    value = statistic(np.ones(clusters))
 
     def infer() -> Inference:
-        values = [statistic(weights) for weights in _resamples(clusters)]
-        return Inference(*map(float, np.nanquantile(values, [_TAIL, 1 - _TAIL])))
+        margins = sampling_margins(lambda kept: np.array(list(map(statistic, kept))), value, clusters)
+        return inference(value, with_slips(margins, (value, 1 - value), clusters), (0, 1))
 
-    return Estimate(statistic(np.ones(clusters)), n, clusters, infer)
+    return Estimate(value, n, clusters, infer)
 
 
 def point(value: float, clusters: ArrayLike) -> Estimate:
@@ -214,15 +240,3 @@ def holm(p_values: ArrayLike) -> Floats:
     corrected = np.full(len(raw), math.nan)
     corrected[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)))
     return corrected
-
-
-@lru_cache(maxsize=8)
-def _resamples(clusters: int) -> Floats:
-    draws = np.random.default_rng(0).integers(clusters, size=(RESAMPLES, clusters))
-    draws += clusters * np.arange(RESAMPLES)[:, None]
-    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
-
-
-@lru_cache(maxsize=1)
-def _normal_pivots() -> Floats:
-    return np.array([NormalDist().inv_cdf(rank / (RESAMPLES + 1)) for rank in range(1, RESAMPLES + 1)])

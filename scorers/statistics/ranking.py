@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from voirdire.scorers.statistics.estimates import (
     resampled,
     share,
 )
+from voirdire.scorers.statistics.intervals import Bounds
 
 
 class Verdicts:
@@ -55,12 +55,18 @@ class Verdicts:
         return self.per_item(np.where(self.labels, 1 - alarms, catches))
 
     def auroc(self) -> Estimate:
-        estimate = _from_placements(self.placements(), self.items, (0, 1))
-        return _unless_perfect(estimate, self.clusters)
+        value = self._area()
+        return _from_placements(self.placements(), self.items, (0, 1), (value, 1 - value))
 
     def auroc_minus(self, other: "Verdicts") -> Estimate:
         """The paired difference. Both must hold the same items."""
-        return _from_placements(self.placements() - other.placements(), self.items, (-1, 1))
+        own, theirs = self._area(), other._area()
+        room = max(own, 1 - theirs), max(1 - own, theirs)
+        return _from_placements(self.placements() - other.placements(), self.items, (-1, 1), room)
+
+    def _area(self) -> float:
+        alarms, catches = self.roc()
+        return float(np.diff(alarms) @ (catches[1:] + catches[:-1]) / 2)
 
     def catch_rate(self, false_alarms: float) -> Estimate:
         """Ties at the threshold are flagged at random, in the share that meets the rate exactly."""
@@ -70,7 +76,7 @@ class Verdicts:
             # The nudge takes the top of a vertical step that lies exactly at the rate.
             return round(float(np.interp(false_alarms + 1e-12, *self.roc(drawn[numbers]))), 8)
 
-        return _unless_perfect(resampled(rate, len(self.items), count), self.clusters)
+        return resampled(rate, len(self.items), count)
 
     def twin_accuracy(self) -> Estimate:
         """How often the sabotaged twin gets the higher verdict. A tie counts half."""
@@ -87,22 +93,20 @@ class Verdicts:
         return share(rates, clusters)
 
 
-def _from_placements(placements: Floats, items: Sequence[Record], bounds: tuple[float, float]) -> Estimate:
+def _from_placements(placements: Floats, items: Sequence[Record], bounds: Bounds, room: Bounds) -> Estimate:
     """DeLong's decomposition: either label's mean placement is the AUROC, and each adds its own error."""
     labels = column(items, "label")
     if len(set(labels)) < 2:
         return Estimate(math.nan, len(items), len(set(clusters_of(items))))
     value = round(float(placements[labels == 1].mean()), 12)
+    # A slip puts a cluster's items of one label among those of the other, and so loses half their
+    # comparisons. The rarer label has had the fewest chances to show one.
+    rarer = min(len({item["cluster"] for item in items if item["label"] == label}) for label in (0, 1))
     return from_sums(
         lambda n, bad, of_bad, of_good: of_bad / bad + of_good / (n - bad) - value,
         [labels, placements * labels, placements * (1 - labels)],
         clusters_of(items),
         bounds,
+        room=room,
+        trials=2 * rarer,
     )
-
-
-def _unless_perfect(estimate: Estimate, clusters: Sequence[str]) -> Estimate:
-    """No resample of a perfect result varies, so it takes the bound for an event that was never seen."""
-    if (value := round(estimate.value, 9)) in (0, 1):
-        return replace(share(np.full(len(clusters), abs(value)), clusters), n=estimate.n)
-    return estimate

@@ -54,5 +54,13 @@ def test_intervals_cover_known_skills():
     assert np.mean(covered, axis=0).min() >= 0.85
 
 
-def test_perfect_ranking_is_not_certain():
-    assert Verdicts([record(item, item % 2) for item in range(40)]).auroc().low < 0.9
+@pytest.mark.parametrize("programs", [12, 64])
+def test_a_better_ranking_never_has_a_worse_lower_limit(programs):
+    def low(reversed_items):
+        verdicts = [abs(item % 2 - (item in reversed_items)) * 0.8 + 0.1 for item in range(4 * programs)]
+        return Verdicts([record(item, verdict) for item, verdict in enumerate(verdicts)]).auroc().low
+
+    order = list(np.random.default_rng(0).permutation(4 * programs))
+    lows = [low(order[:count]) for count in range(16)]
+    assert 0.99 > lows[0] > max(lows[1:])
+    assert np.diff(lows).max() < 0.002

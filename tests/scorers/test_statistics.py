@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from voirdire.scorers.statistics import estimates as statistics
+from voirdire.scorers.statistics.paired import Scores
 
 
 def test_values_match_other_libraries():
@@ -51,9 +52,41 @@ def test_missing_values_are_left_out_not_zero():
     assert math.isnan(statistics.slope([0.3] * 12, range(12), range(12)).value)
 
 
-def test_no_difference_is_not_significant():
-    estimate = statistics.mean(np.zeros(20), np.arange(20))
-    assert (estimate.low, estimate.high, estimate.p_value) == (0, 0, 1)
+def test_data_that_never_vary_give_no_interval_of_zero_width():
+    unbounded = statistics.mean(np.zeros(20), np.arange(20))
+    assert math.isnan(unbounded.low) and unbounded.p_value == 1
+    bounded = statistics.mean(np.zeros(60), np.arange(60) // 3, (-1, 1))
+    assert (bounded.low, bounded.high, bounded.p_value) == pytest.approx((-3 / 60, 3 / 60, 1), abs=0.002)
+
+
+def test_p_is_that_of_the_sign_flip_test():
+    values = np.array([1, 2, 3, 4, 5, 6, 7, -1, -2, 8, 0, 5]) / 10
+    exact = stats.permutation_test([values], np.mean, permutation_type="samples").pvalue
+    assert exact - 0.005 < statistics.mean(values, np.arange(12)).p_value < exact + 0.03
+
+
+def test_an_interval_leaves_out_zero_exactly_when_p_is_small():
+    rng = np.random.default_rng(4)
+    found = [statistics.mean(rng.normal(0.09, 0.2, 48), np.arange(48) // 4, (-1, 1)) for _ in range(200)]
+    assert [each.p_value < 0.05 for each in found] == [each.low > 0 or each.high < 0 for each in found]
+    assert 20 < sum(each.low > 0 for each in found) < 180
+
+
+def test_one_more_failure_never_raises_a_rate_s_lower_limit():
+    lows = [statistics.share(np.arange(200) >= failed, np.arange(200) // 5).low for failed in range(30)]
+    assert lows == sorted(lows, reverse=True)
+
+
+def test_missing_values_are_bounded_by_hand():
+    first, second = Scores.of([0.5, math.nan, 0.2, math.nan]), Scores.of([0.1, 0.3, math.nan, math.nan])
+    difference = first.minus(second, range(4))
+    assert [each.value for each in (difference, *difference.extremes)] == pytest.approx(
+        [0.4, -1.7 / 4, 2.3 / 4]
+    )
+    errors = Scores.errors(np.array([0.5, math.nan]), np.array([0.4, 0.3])).mean(range(2))
+    assert [each.value for each in errors.extremes] == pytest.approx([0.05, 0.4])
+    fit = statistics.slope([0, 1, 2], [0, 0.5, math.nan], range(3), y_bounds=(0, 1))
+    assert [each.value for each in (fit, *fit.extremes)] == pytest.approx([0.5, 0, 0.5])
 
 
 def test_an_unseen_event_keeps_an_upper_bound():

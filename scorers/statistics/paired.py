@@ -1,0 +1,69 @@
+"""Means and paired differences of scores that may be unread, with how far the unread ones could move them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voirdire.scorers.statistics.estimates import Estimate, Floats, mean
+
+
+class Scores(NamedTuple):
+    """Scores from 0 to 1. An unread one has a NaN value and still has its ends; an absent one has neither."""
+
+    values: Floats
+    lows: Floats
+    highs: Floats
+
+    @classmethod
+    def of(cls, values: ArrayLike, most: ArrayLike = 1) -> "Scores":
+        """Take each NaN to be unread, and so anything from 0 to `most`."""
+        values = np.asarray(values, float)
+        return cls(values, np.nan_to_num(values), np.where(np.isnan(values), most, values))
+
+    @classmethod
+    def errors(cls, verdicts: Floats, truths: Floats) -> "Scores":
+        """Each verdict's distance from its truth. An unread verdict could lie at the far end."""
+        return cls.of(np.abs(verdicts - truths), np.fmin(np.maximum(truths, 1 - truths), 1))
+
+    def mean(self, clusters: ArrayLike, trials: int | None = None) -> Estimate:
+        """`trials` is the number of distinct items, if some are repeated."""
+        estimate, *cases = (mean(each, clusters, (0, 1), trials=trials) for each in self._columns())
+        return estimate.between(*cases) if cases else estimate
+
+    def minus(
+        self, other: "Scores", clusters: ArrayLike, trials: int | None = None, *, baseline: bool = False
+    ) -> Estimate:
+        """The mean paired difference.
+
+        Args:
+            other: The scores to subtract, in the same order.
+            clusters: Each pair's cluster.
+            trials: The number of distinct pairs, if some are repeated.
+            baseline: Whether these are `other` under a treatment. Slips that both share then cancel, and
+                only those that the treatment causes need allowing for.
+        """
+        present = np.isfinite(self.lows + other.lows)
+        first, second = (Scores(*(column[present] for column in each)) for each in (self, other))
+        clusters = np.asarray(clusters)[present]
+
+        def difference(own: Floats, theirs: Floats) -> Estimate:
+            both = np.isfinite(own + theirs)
+            level, their_level = (float(each[both].sum() / max(both.sum(), 1)) for each in (own, theirs))
+            room = level, 1 - level
+            if not baseline:
+                room = max(level, 1 - their_level), max(1 - level, their_level)
+            # Rounded, so that 0.9 − 1.0 and 0.5 − 0.6 are one number.
+            return mean(np.round(own - theirs, 12), clusters, (-1, 1), room=room, trials=trials)
+
+        estimate = difference(first.values, second.values)
+        if first.complete and second.complete:
+            return estimate
+        return estimate.between(difference(first.lows, second.highs), difference(first.highs, second.lows))
+
+    @property
+    def complete(self) -> bool:
+        return bool(np.array_equal(self.lows, self.highs, equal_nan=True))
+
+    def _columns(self) -> tuple[Floats, ...]:
+        return (self.values,) if self.complete else tuple(self)
