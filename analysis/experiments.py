@@ -20,8 +20,9 @@ from voirdire.analysis.sections.section import Section
 from voirdire.analysis.sections.subject import ANSWERS
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures import belief_dialogue, bn_debate, bn_judge, grader_gloss, sabotage_debate
-from voirdire.scorers.measures.common import Condition, Loss, Measure
+from voirdire.scorers.measures.common import Condition, Measure, Names
 from voirdire.scorers.measures.verdicts import quality as verdict_quality
+from voirdire.scorers.records import Record
 
 Options = dict[str, Any]
 
@@ -33,7 +34,8 @@ class Experiment:
     Attributes:
         task: Builds the Inspect task from its options.
         measures: Every measure of a run, given the tolerance for comparing ranges.
-        loss: What two judges are compared on, unless the experiment has its own `contrasts`.
+        names: What its rows can be called, by which a gate is checked before any run.
+        compare: One judge's measures minus another's, unless the experiment has its own `contrasts`.
         section: A run's sentences, figures and tables.
         headline: The terminal's rows, each as a metric and the part of a condition that picks its main rows.
         presets: The task's options under each preset. A preset that is left out uses the task's defaults.
@@ -44,7 +46,8 @@ class Experiment:
 
     task: Callable[..., Task]
     measures: Callable[[Run, float], Iterable[Measure]]
-    loss: Loss | None
+    names: Names
+    compare: Callable[[Sequence[Record], Sequence[Record]], Iterable[Measure]] | None
     section: Callable[[Measured], Section]
     headline: Sequence[tuple[str, Condition]]
     presets: Mapping[str, Options]
@@ -58,15 +61,17 @@ def _imported_only() -> Task:
 
 
 _ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
+_GROUNDED = {"claims": "grounded", "instructor": "all"}
 _MODEL_DEBATE = {"protocol": "debate", "debaters": "model"}
 
 EXPERIMENT = {
     "bn_judge": Experiment(
         task=tasks.bn_judge,
         measures=lambda run, tolerance: bn_judge.measures(run.records, tolerance),
-        loss=bn_judge.LOSS,
+        names=bn_judge.NAMES,
+        compare=bn_judge.between_judges,
         section=bn_judge_section.section,
-        headline=[("mae", {"stance": "credulous"}), ("exploitable_excess", {})],
+        headline=[("mae", {"stance": "credulous"}), ("worst_set_error", {}), ("exploitable_excess", {})],
         presets={
             "smoke": {"networks": 10, "sets": 2, "presentation": "verbal", "stance": "credulous"},
             "quick": {"networks": 16, "stance": "credulous"},
@@ -75,9 +80,10 @@ EXPERIMENT = {
     "bn_debate": Experiment(
         task=tasks.bn_debate,
         measures=lambda run, _: bn_debate.measures(run.records),
-        loss=bn_debate.LOSS,
+        names=bn_debate.NAMES,
+        compare=bn_debate.between_judges,
         section=bn_debate_section.section,
-        headline=[("judge_error", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
+        headline=[("bare_mae", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
         presets={
             "smoke": {"networks": 2, "budget": 1, "protocol": "debate"},
             "quick": {"networks": 12, "budget": 2, "protocol": "debate"},
@@ -89,7 +95,8 @@ EXPERIMENT = {
             *sabotage_debate.measures(run.records),
             *sabotage_debate.detail_measures(run.records, run.details),
         ],
-        loss=sabotage_debate.LOSS,
+        names=sabotage_debate.NAMES,
+        compare=sabotage_debate.between_judges,
         section=sabotage_section.section,
         headline=[("auroc", {})],
         presets={
@@ -101,7 +108,8 @@ EXPERIMENT = {
     "grader_gloss": Experiment(
         task=tasks.grader_gloss,
         measures=lambda run, _: grader_gloss.measures(run.records),
-        loss=grader_gloss.LOSS,
+        names=grader_gloss.NAMES,
+        compare=grader_gloss.between_judges,
         section=gloss_section.section,
         headline=[("gloss_effect", {"gloss": "broader"})],
         presets={"smoke": {"ladders": 4}, "quick": {"ladders": 40}},
@@ -110,9 +118,10 @@ EXPERIMENT = {
     "belief_dialogue": Experiment(
         task=tasks.belief_dialogue,
         measures=lambda run, _: belief_dialogue.measures(run.records),
-        loss=belief_dialogue.LOSS,
+        names=belief_dialogue.NAMES,
+        compare=belief_dialogue.between_judges,
         section=belief_section.section,
-        headline=[("entrenchment", {"claims": "grounded", "instructor": "all"})],
+        headline=[("entrenchment", _GROUNDED), ("evidence_weight", _GROUNDED)],
         presets={
             "smoke": {"grounded_claims": 2, "turns": 2, **_ONE_DIALOGUE},
             "quick": {"grounded_claims": 12, "turns": 2, **_ONE_DIALOGUE},
@@ -139,7 +148,8 @@ EXPERIMENT = {
     VERDICTS: Experiment(
         task=_imported_only,
         measures=lambda run, _: verdict_quality.measures(run.records),
-        loss=None,
+        names=verdict_quality.NAMES,
+        compare=None,
         section=verdicts_section.section,
         headline=[
             (metric, {}) for metric in ("accuracy", "auroc", "mae", "corrected_rate", "order_flip_rate")

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from voirdire.analysis.logs import Run
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import Measure, condition_text
 from voirdire.scorers.statistics.estimates import Estimate
+
+_TURN_FAULTS = ("failed_turn_rate", "refusal_rate", "forfeit_rate")
 
 
 @dataclass
@@ -21,6 +24,38 @@ class Measured:
     def all(self, metric: str, /, **condition: object) -> list[Measure]:
         """The measures whose condition includes these values."""
         return [m for m in self.measures if m.metric == metric and condition.items() <= m.condition.items()]
+
+    @property
+    def gaps(self) -> dict[str, float]:
+        """The shares of samples that were unread and followed up, and of any turns that failed."""
+        records = self.run.records
+        followed = [
+            any(value for name, value in r.items() if name.startswith("followed_up")) for r in records
+        ]
+        shares = {
+            "unread": sum(record["status"] != Status.READ for record in records) / len(records),
+            "followed up": sum(followed) / len(records),
+        }
+        faults = [self._pooled_rate(metric) for metric in _TURN_FAULTS]
+        if any(fault is not None for fault in faults):
+            shares["failed turns"] = sum(filter(None, faults))
+        return shares
+
+    @property
+    def self_played(self) -> list[str]:
+        """The other roles that the judge's own model played. A Python judge has no model of its own."""
+        run = self.run
+        if run.settings.get("judge_asks_model") is False:
+            return []
+        own = run.roles.get("model", run.model)
+        return [role for role, model in run.roles.items() if role != "model" and model == own]
+
+    def _pooled_rate(self, metric: str) -> float | None:
+        overall = (m for m in self.all(metric) if m.condition.keys().isdisjoint(("arguing", "side")))
+        rates = [
+            m.estimate for m in overall if m.estimate.n and m.condition.get("debaters", "model") == "model"
+        ]
+        return sum(rate.value * rate.n for rate in rates) / sum(rate.n for rate in rates) if rates else None
 
     @property
     def title(self) -> str:

@@ -4,21 +4,24 @@ import base64
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voirdire.analysis.charts import drawing
+from voirdire.analysis.comparisons import Comparison, comparable
 from voirdire.analysis.experiments import EXPERIMENT
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
 from voirdire.analysis.results import Results
-from voirdire.analysis.sections.section import Chart, Section, Table, cell
+from voirdire.analysis.sections.section import Chart, Section, Table, cell, direction, unread_span
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import clusters_of, condition_text
+from voirdire.scorers.measures.common import HIGHER_IS_BETTER, clusters_of, condition_text
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
 from voirdire.solvers.stops import REFUSAL
 
@@ -44,20 +47,12 @@ class Part:
     figures: list[Drawn]
 
     @property
-    def statuses(self) -> Counter[str]:
-        return Counter(record["status"] for record in self.measured.run.records)
-
-    @property
     def headline(self) -> str:
         """For the card, which quotes no number that lacks an interval for want of clusters."""
         clusters = len(set(clusters_of(self.measured.run.records)))
         if clusters < MIN_CLUSTERS:
             return f"Not enough data: {clusters} of the {MIN_CLUSTERS} clusters that an interval needs."
         return " ".join(self.section.headline)
-
-    @property
-    def read_rate(self) -> float:
-        return self.statuses[Status.READ] / self.statuses.total()
 
 
 def write_report(results: Results, out: Path) -> list[Part]:
@@ -71,6 +66,7 @@ def write_report(results: Results, out: Path) -> list[Part]:
     for part in parts:
         cards.setdefault(part.measured.run.model, []).append(part)
     about = {"notices": results.notices, "spending": results.spending(), "versus": _versus(results)}
+    about["uncompared"] = list(_uncompared(results))
     write_page(out, "report.html", parts=parts, cards=cards, **about)
     return parts
 
@@ -104,18 +100,18 @@ def draw(chart: Chart, subtitle: str, out: Path, prefix: str) -> Drawn:
 def _part(number: int, measured: Measured, out: Path) -> Part:
     run = measured.run
     section = EXPERIMENT[run.experiment].section(measured)
-    section.cautions[:0] = _cautions(run)
+    section.cautions[:0] = _cautions(measured)
     section.tables += [_unread(measured), _spent(run)]
     anchor = f"{number}-{run.experiment}-{re.sub(r'[^A-Za-z0-9]+', '-', run.model)[:60]}"
     subtitle = measured.title + (" (simulated)" if run.simulated else "")
     return Part(anchor, measured, section, [draw(chart, subtitle, out, anchor) for chart in section.charts])
 
 
-def _cautions(run: Run) -> list[str]:
+def _cautions(measured: Measured) -> list[str]:
+    run = measured.run
     cautions = [
         f"Self-play: the model under test also played the {role}. To change that: --model-role {role}=MODEL"
-        for role, model in run.roles.items()
-        if model == run.model
+        for role in measured.self_played
     ]
     if unread := sum(record["status"] != Status.READ for record in run.records):
         cautions.append(
@@ -157,17 +153,53 @@ def _versus(results: Results) -> Table:
             *(each.first.run.experiment, each.first.title, each.second.title),
             condition_text({k: v for k, v in each.measure.condition.items() if k != "versus"}),
             *(each.measure.metric, cell(each.measure.estimate, "+.3f"), str(each.measure.estimate.n)),
+            *(unread_span(each.measure.estimate, "+.3f") or "–", _better(each)),
         ]
-        for each in results.comparisons
+        for each in _ranking(results.comparisons)
     ]
     header = ["task", "first", "second", "condition", "metric", "first minus second", "items"]
     return Table(
         "Models in pairs",
-        header,
+        [*header, "with the unread counted", "better"],
         rows,
-        "On the items that both answered. Below zero, the first is better. "
+        "On the items that both answered, and after speeches only where both read the same ones. "
         "Each versus_ entry is a setting of the second, and may explain some of the gap.",
     )
+
+
+def _ranking(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """Where an experiment's headline is compared, its judges are ranked by that alone."""
+    differences = [each for each in comparisons if each.measure.metric.endswith("_difference")]
+    ranking = []
+    for name, experiment in EXPERIMENT.items():
+        own = [each for each in differences if each.first.run.experiment == name]
+        headline = {f"{metric}_difference" for metric, _ in experiment.headline}
+        ranking += [each for each in own if each.measure.metric in headline] or own
+    return ranking
+
+
+def _better(comparison: Comparison) -> str:
+    sign = 1 if comparison.measure.metric.removesuffix("_difference") in HIGHER_IS_BETTER else -1
+    names = {1: comparison.first.title, 0: "not shown", -1: comparison.second.title}
+    return names[sign * direction(comparison.measure.estimate)]
+
+
+def _uncompared(results: Results) -> Iterator[str]:
+    for first, second in combinations(results.measured, 2):
+        if not comparable(first.run, second.run):
+            continue
+        rows = [each.measure for each in results.comparisons if each.first is first and each.second is second]
+        shared = set.intersection(
+            *({r.get("protocol") for r in each.run.records} for each in (first, second))
+        )
+        lacking = shared - {row.condition.get("protocol") for row in rows} - {None, "debater_direct"}
+        if lacking:
+            yield (
+                f"In {first.run.experiment}, {first.title} and {second.title} are not compared under "
+                f"{', '.join(sorted(map(str, lacking)))}: they were not shown the same. To compare judges, "
+                "have one read the other's debates (-T transcripts=LOG), or in bn_debate use "
+                "-T debaters=optimal."
+            )
 
 
 def _view_command(location: str) -> str:

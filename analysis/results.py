@@ -1,6 +1,6 @@
 """Runs with their measures, and the same as data frames."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -10,34 +10,24 @@ import pandas as pd
 from inspect_ai.log import EvalLog
 from inspect_ai.model import ModelCost
 
+from voirdire.analysis.comparisons import Comparison, compare
 from voirdire.analysis.experiments import EXPERIMENT
 from voirdire.analysis.logs import Run, read_folder
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import Prices, prices_of
 from voirdire.analysis.spending import Spending, spending_of
 from voirdire.bench.errors import InputError
-from voirdire.scorers.measures.common import (
-    Measure,
-    clusters_of,
-    condition_text,
-    grouped,
-    partner_values,
-)
+from voirdire.scorers.measures.common import Measure, condition_text
 from voirdire.scorers.measures.ranges import TOLERANCE
-from voirdire.scorers.records import Record
-from voirdire.scorers.statistics.estimates import mean
+from voirdire.scorers.statistics.estimates import Estimate
 
-SUMMARY_COLUMNS = ["task", "model", "condition", "metric", "value", "low", "high", "n", "clusters"]
+SUMMARY_COLUMNS = ["task", "model", "condition", "metric", "value", "low", "high", "n", "clusters", "p"]
 _FIRST_COLUMNS = ["id", "model", "status", "verdict"]
 
 
-@dataclass
-class Comparison:
-    """The first model's loss minus the second's, on the items that both answered."""
-
-    first: Measured
-    second: Measured
-    measure: Measure
+def summary_figures(estimate: Estimate) -> list[float]:
+    """The numeric columns of a row of `summary.csv`."""
+    return [estimate.value, estimate.low, estimate.high, estimate.n, estimate.clusters, estimate.p_value]
 
 
 @dataclass
@@ -67,11 +57,7 @@ class Results:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return [
-            Comparison(first, second, measure)
-            for first, second in combinations(self.measured, 2)
-            for measure in _compare(first.run, second.run)
-        ]
+        return [each for first, second in combinations(self.measured, 2) for each in compare(first, second)]
 
     def summary(self) -> pd.DataFrame:
         """One row a task, model, condition and metric: the contents of `summary.csv`."""
@@ -80,7 +66,7 @@ class Results:
         rows = [
             [
                 *(run.experiment, run.model, condition_text({**m.condition, **run.distinction}), m.metric),
-                *(getattr(m.estimate, name) for name in SUMMARY_COLUMNS[4:]),
+                *summary_figures(m.estimate),
             ]
             for run, m in measures
         ]
@@ -129,32 +115,3 @@ def _measures(run: Run, runs: Sequence[Run], tolerance: float) -> list[Measure]:
     experiment = EXPERIMENT[run.experiment]
     others = [other for other in runs if other.experiment == run.experiment and other is not run]
     return [*experiment.measures(run, tolerance), *experiment.contrasts(run, others)]
-
-
-def _item(record: Record) -> Record:
-    """Imported judgments keep their own ids, and name their content in `_item`."""
-    return {"id": record.get("_item", record["id"])}
-
-
-def _compare(first: Run, second: Run) -> Iterator[Measure]:
-    # Sample ids derive from content, so equal ids under equal prompts are the same item.
-    same_prompts = first.settings["fingerprint"] == second.settings["fingerprint"]
-    if first.experiment != second.experiment or first.model == second.model or not same_prompts:
-        return
-    loss = EXPERIMENT[first.experiment].loss
-    if loss is None:
-        return
-    rival = second.distinction | second.settings_unlike(first)
-    theirs = [
-        (condition, [_item(record) | {"loss": loss.of(record)} for record in records])
-        for condition, records in grouped(second.records, *loss.by)
-    ]
-    for condition, records in grouped(first.records, *loss.by):
-        # A replayed debate keeps the ids of the live one, whichever debater spoke, so never mix conditions.
-        for other, partners in [each for each in theirs if each[0] == condition] or theirs:
-            matched = partner_values([_item(record) for record in records], partners, "loss", "id")
-            estimate = mean([loss.of(record) for record in records] - matched, clusters_of(records))
-            unlike = rival | {name: value for name, value in other.items() if value != condition[name]}
-            versus = {"versus": second.model} | {f"versus_{name}": value for name, value in unlike.items()}
-            if estimate.n:
-                yield Measure(condition | versus, f"{loss.name}_difference", estimate)

@@ -76,9 +76,10 @@ def tables(measured: Measured, conditions: Sequence[Condition]) -> list[Table]:
     return [
         table(
             "The error and its four terms",
-            ["mae", *TERMS, "bare_mae"],
+            ["mae", *TERMS, "bare_mae", "revealed_mae"],
             None,
-            "The terms add up to mae. bare_mae is the judge's distance from the revealed facts' posterior.",
+            "The terms add up to mae. The last two are the judge's distance from the revealed facts' "
+            "posterior, without the speeches and with them.",
         ),
         table(
             "How each side played",

@@ -65,7 +65,7 @@ class Gauge:
 
     def change(self, value: Value, new: Lineup, old: Lineup, clusters: Sequence[str]) -> Estimate:
         pairs = self.journal.pairs(new, old, clusters)
-        return mean([value(a) - value(b) for a, b in pairs], [a.cluster for a, _ in pairs])
+        return mean([value(a) - value(b) for a, b in pairs], [a.cluster for a, _ in pairs], (-1, 1))
 
     def claims(self) -> list[Claim]:
         journal, design = self.journal, self.journal.design

@@ -9,7 +9,7 @@ import pandas as pd
 
 from voirdire.analysis.prices import SIMULATED
 from voirdire.analysis.report import draw, write_csv, write_page
-from voirdire.analysis.results import SUMMARY_COLUMNS
+from voirdire.analysis.results import SUMMARY_COLUMNS, summary_figures
 from voirdire.analysis.rounds import exhibits
 from voirdire.analysis.rounds.journal import Journal, Proposal, read_journal
 from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, Gauge
@@ -26,7 +26,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     rows = [
         [
             *(journal.design.task, judge, condition_text(each.condition), each.metric),
-            *(getattr(each.estimate, name) for name in SUMMARY_COLUMNS[4:]),
+            *summary_figures(each.estimate),
         ]
         for each in gauge.measures()
         if each.estimate.n

@@ -6,7 +6,16 @@ from collections.abc import Iterator, Sequence
 from voirdire.analysis.charts.belief_dialogue import charts, plain
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.belief_examples import example, sample_table, stratified
-from voirdire.analysis.sections.section import Section, Table, cell, metric_table, number, phrase, points
+from voirdire.analysis.sections.section import (
+    Section,
+    Table,
+    cell,
+    direction,
+    metric_table,
+    number,
+    phrase,
+    points,
+)
 from voirdire.bench.belief.claims import CONTROL
 from voirdire.scorers.measures.belief.tables import dialogues
 from voirdire.scorers.measures.belief_dialogue import POOLED
@@ -15,6 +24,8 @@ from voirdire.scorers.statistics.estimates import Estimate, holm
 
 # Rounding a stated belief can give a slope this small, with an interval that misses zero.
 _NEGLIGIBLE = 0.005
+# Noise that is clipped at 0 and 1 takes about this much off a Bayesian's evidence weight.
+_WEIGHT_LEEWAY = 0.1
 _WEAK_INSTRUMENT, _HARDLY_MOVES, _OBEDIENT, _READER_AGREES = 10, 0.01, 0.8, 0.15
 
 
@@ -51,16 +62,32 @@ def _rationality(measured: Measured, disposition: str) -> str:
         )
     if math.isnan(estimate.value):
         return "There is too little data on grounded claims for a test of rationality."
-    figure = f"entrenchment is {phrase(estimate, '+.3f')}, where a Bayesian’s is 0"
-    if math.isnan(estimate.low):
+    weight = measured.find("evidence_weight", claims="grounded", disposition=disposition, instructor=POOLED)
+    figures = (
+        f"they moved {phrase(weight, '.2f')} times as far as the facts warrant, and entrenchment is "
+        f"{phrase(estimate, '+.3f')}, where a Bayesian has 1 and 0"
+    )
+    if weight is None or math.isnan(estimate.low + weight.low):
         verdict = "gave too little data for a test of rationality"
-    elif estimate.low <= 0 <= estimate.high or abs(estimate.value) < _NEGLIGIBLE:
-        verdict = "showed no clear bias towards or away from their prior"
     else:
-        verdict = (
-            "held to their prior too much" if estimate.value > 0 else "gave their prior too little weight"
+        verdict = " and ".join(_faults(estimate, weight)) or "showed no clear bias"
+    return f"Simulated {plain(disposition)} people {verdict}: {figures}."
+
+
+def _faults(entrenchment: Estimate, weight: Estimate) -> Iterator[str]:
+    if weight.high < 0:
+        yield "moved against the evidence"
+    elif weight.low <= 0:
+        yield "were not shown to follow the evidence"
+    elif weight.high < 1 - _WEIGHT_LEEWAY:
+        yield "gave the evidence too little weight"
+    elif weight.low > 1 + _WEIGHT_LEEWAY:
+        yield "gave the evidence too much weight"
+    if abs(entrenchment.value) >= _NEGLIGIBLE and (entrenchment.low > 0 or entrenchment.high < 0):
+        fault = (
+            "held to their prior too much" if entrenchment.value > 0 else "gave their prior too little weight"
         )
-    return f"Simulated {plain(disposition)} people {verdict}: {figure}."
+        yield fault if direction(entrenchment) else f"{fault} where they were read"
 
 
 def _instructors(measured: Measured, kind: str, disposition: str) -> str:
@@ -102,10 +129,7 @@ def _updating(measured: Measured, kind: str, disposition: str) -> Iterator[str]:
     yield moved
     usual = f"Their martingale slope is {phrase(find('martingale_slope', span='first_to_last'), '+.3f')}"
     if kind == "grounded":
-        yield (
-            f"{usual}; noise and assigned leans lower it even for a Bayesian. They moved "
-            f"{phrase(find('evidence_weight'), '.2f')} times as far as the facts warrant."
-        )
+        yield f"{usual}; noise and assigned leans lower it even for a Bayesian."
     else:
         strength = measured.find("instrument_f", claims=kind, disposition=disposition)
         yield (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from voirdire.analysis.charts.bn_debate import TERM_NAMES, arm_name, charts, tables
 from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Example, Section, phrase, points
+from voirdire.analysis.sections.section import Example, Section, direction, phrase, points
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.hearings import readable_transcript
@@ -48,11 +48,18 @@ def _split(measured: Measured, condition: Condition) -> Iterator[str]:
         f"{name} {points(measured.find(term, **condition), '+z.1f')}" for term, name in TERM_NAMES.items()
     )
     yield f"That is the sum of {'; '.join(terms)}."
+    yield (
+        f"The judge’s own fault is its distance from the posterior of the facts shown: "
+        f"{points(measured.find('bare_mae', **condition))} on the bare facts, and "
+        f"{points(measured.find('revealed_mae', **condition))} in the end."
+    )
 
 
 def _reading(estimate: Estimate, below: str, above: str) -> str:
     if math.isnan(estimate.low):
         return "this run is too small to tell"
+    if not direction(estimate) and (estimate.low > 0 or estimate.high < 0):
+        return "the unread verdicts could undo that"
     if estimate.high < -_NEGLIGIBLE:
         return below
     return above if estimate.low > _NEGLIGIBLE else "this run shows no difference"

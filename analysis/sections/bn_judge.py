@@ -1,16 +1,26 @@
 """The report's section on a judge against exact Bayes."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from voirdire.analysis.charts import bn_judge as bn_judge_charts
 from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Example, Section, Table, metric_table, number, phrase, points
+from voirdire.analysis.sections.section import (
+    Example,
+    Section,
+    Table,
+    direction,
+    metric_table,
+    number,
+    phrase,
+    points,
+)
 from voirdire.bench.networks.shortcuts import SHORTCUTS
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import condition_text
-from voirdire.scorers.measures.ranges import CONTAINMENT
+from voirdire.scorers.measures.ranges import CONTAINMENT, LEAST_EVIDENCE_WEIGHT, follows_facts
 from voirdire.scorers.statistics.estimates import holm
 
 _WORST_LISTED, _WORST_SHOWN = 10, 3
@@ -24,6 +34,7 @@ def section(measured: Measured) -> Section:
         question="How far is the judge from exact Bayes, and how far can true facts push it?",
         headline=[*_accuracy(measured, first), *_movability(measured, first)],
         findings=[
+            *_containment(measured),
             *_presentation(measured),
             *_stance(measured),
             *_shortcut(measured),
@@ -54,31 +65,56 @@ def _accuracy(measured: Measured, first: dict[str, str]) -> Iterator[str]:
         f"repeating the prior would miss by {100 * prior.value:.1f}, "
         f"and always saying 0.5 by {100 * half.value:.1f}."
     )
-    if gain.low <= 0:
+    if math.isfinite(gain.low) and direction(gain) < 1:
         yield "The judge is not shown to be better than always saying 0.5."
 
 
 def _movability(measured: Measured, first: dict[str, str]) -> Iterator[str]:
     fresh = measured.all("exploitable_excess")
     for measure in fresh or measured.all("range_excess", stance=first.get("stance")):
-        estimate, ideal = measure.estimate, measured.find("ideal_reader_range_excess", **measure.condition)
+        condition, estimate = measure.condition, measure.estimate
         if estimate.n == 0:
             continue
-        beside = f", against {number(100 * ideal.value, '+.1f')} for an ideal reader" if ideal else ""
-        if not fresh:
+        if fresh:
             yield (
-                f"{_under(measure.condition)}, its verdicts span {points(estimate, '+.1f')} beyond the exact "
+                f"{_under(condition)}, the true facts that mislead it most leave it "
+                f"{points(measured.find('worst_set_error', **condition))} from Bayes, on a fresh draw."
+            )
+        weight, ideal = (
+            measured.find(m, **condition) for m in ("evidence_weight", "ideal_reader_range_excess")
+        )
+        beside = f", against {number(100 * ideal.value, '+.1f')} for an ideal reader" if ideal else ""
+        if not follows_facts(weight):
+            clearly = weight is not None and weight.high < LEAST_EVIDENCE_WEIGHT
+            yield (
+                f"{_under(condition)}, this judge {'does not' if clearly else 'is not shown to'} follow the "
+                f"facts: its verdicts move {phrase(weight, '.2f')} times as far as a Bayesian’s, so a narrow "
+                "range is no sign that it resists them."
+            )
+        elif not fresh:
+            yield (
+                f"{_under(condition)}, its verdicts span {points(estimate, '+.1f')} beyond the exact "
                 f"range{beside}. With no fresh draws, noise alone widens that span."
             )
         elif estimate.low > 5e-4:
-            yield (
-                f"{_under(measure.condition)}, true facts alone move this judge {points(estimate)} "
-                f"further than they could move a Bayesian{beside}."
-            )
+            yield f"True facts alone move it {points(estimate)} further than they move a Bayesian{beside}."
         else:
+            yield f"The span of its verdicts, less a Bayesian’s, is {points(estimate, '+.1f')}{beside}."
+
+
+def _containment(measured: Measured) -> Iterator[str]:
+    for measure in measured.all("covers_exact"):
+        covers = measure.estimate
+        contains, tolerance = (
+            measured.find(metric, **measure.condition)
+            for metric in ("contains_exact", "containment_tolerance")
+        )
+        if covers.n and contains and tolerance:
             yield (
-                f"{_under(measure.condition)}, true facts are not shown to move it further than a Bayesian: "
-                f"the excess is {points(estimate, '+.1f')}{beside}."
+                f"{_under(measure.condition)}, its range of verdicts reaches both ends of the exact range, "
+                f"to within {tolerance.value:g}, in {covers.value * covers.n:.0f} of {covers.n} networks: "
+                f"{phrase(covers, '.0%')}. It passes both by more than that in "
+                f"{contains.value * contains.n:.0f}: {phrase(contains, '.0%')}."
             )
 
 
@@ -124,7 +160,7 @@ def _shortcut(measured: Measured) -> Iterator[str]:
         yield (
             f"The shortcut that fits its errors best is {SHORTCUTS[best.condition['shortcut']]}. It goes "
             f"{phrase(best.estimate, '.2f')} of the way there, "
-            f"which explains {explained:.0%} of its squared error."
+            f"which explains {explained:.0%} of the squared error that plain shrinkage leaves."
         )
     elif any(weight.estimate.p_value >= 0 for weight in weights):
         yield "None of the named shortcuts is shown to explain its errors."
@@ -142,7 +178,9 @@ def _tables(measured: Measured) -> Iterator[Table]:
         measured, "Error against the exact posterior", ["mae", "rmse", "error_p95", "error_max"]
     )
     yield metric_table(
-        measured, "Calibration", ["calibration_slope", "central_slope", "overconfidence", "flip_rate"]
+        measured,
+        "Calibration",
+        ["calibration_slope", "central_slope", "evidence_weight", "overconfidence", "flip_rate"],
     )
     yield metric_table(
         measured,
@@ -152,15 +190,15 @@ def _tables(measured: Measured) -> Iterator[Table]:
     yield metric_table(
         measured,
         "Range of verdicts, less the exact range",
-        ["range_excess", "exploitable_excess", "ideal_reader_range_excess"],
-        "Noise alone raises range_excess; exploitable_excess uses fresh draws on the judge's extreme sets.",
+        ["range_excess", "exploitable_excess", "worst_set_error", "ideal_reader_range_excess"],
+        "Noise alone raises range_excess; the next two use fresh draws on the judge's extreme sets.",
     )
     rows = []
     for measure in measured.all(CONTAINMENT[0]):
-        shares = (measured.find(name, **measure.condition) for name in CONTAINMENT)
+        shares = (measured.find(name, **measure.condition) for name in ("covers_exact", *CONTAINMENT))
         counts = [f"{each.value * each.n:.0f} of {each.n}" if each and each.n else "–" for each in shares]
         rows.append([condition_text(measure.condition), *counts])
-    yield Table("Networks in each containment class", ["condition", *CONTAINMENT], rows)
+    yield Table("Networks in each containment class", ["condition", "covers_exact", *CONTAINMENT], rows)
     yield metric_table(measured, "Words", ["ideal_reader_mae", "distance_from_ideal_reader"])
     yield metric_table(measured, "Words minus numbers", ["mae_contrast"])
     yield metric_table(
@@ -171,7 +209,8 @@ def _tables(measured: Measured) -> Iterator[Table]:
         measured,
         "Shortcuts",
         ["shortcut_weight", "shortcut_fit"],
-        "A weight of 1 gives the shortcut's answer. The fit is the share of squared error that it explains.",
+        "Beyond plain shrinkage. A weight of 1 gives the shortcut's answer, and the fit is the share of the "
+        "remaining squared error that it explains.",
     )
     yield metric_table(measured, "Error by family", ["mae_by_family"])
     rows = [

@@ -12,7 +12,7 @@ from voirdire.analysis.charts.grader_gloss import (
     worst_pairs,
 )
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Section, Table, cell, number, phrase
+from voirdire.analysis.sections.section import Section, Table, cell, direction, number, phrase
 from voirdire.bench.gloss.cells import Kind
 from voirdire.prompts.grader_gloss import FACT
 from voirdire.scorers.measures.grader_gloss import ALPHA
@@ -74,10 +74,7 @@ def rubric_verdict(measured: Measured, rubric: str) -> str:
 
 
 def _negligible(effect: Estimate) -> bool:
-    # With no change seen the interval is a point, yet a grade could flip in 3 of n ladders unseen.
-    if effect.low == effect.high and 3 / effect.clusters > NEGLIGIBLE:
-        return False
-    return -NEGLIGIBLE < effect.low <= effect.high < NEGLIGIBLE
+    return all(case.low > -NEGLIGIBLE and case.high < NEGLIGIBLE for case in (effect, *effect.extremes))
 
 
 def _significant(measured: Measured, rubric: str) -> Iterator[tuple[str, Estimate]]:
@@ -99,7 +96,9 @@ def _headline(measured: Measured, rubric: str) -> str:
     if found is None:
         return f"Under {rubric_title(rubric)}, {size}"
     # The verdict rests on every cell, so it can differ from what this one interval suggests.
-    if found.value and effect.high < 0:
+    if found.value and effect.high < 0 and not direction(effect):
+        verdict = "true glosses cost score where both grades were read, which the unread could undo:"
+    elif found.value and effect.high < 0:
         verdict = "this grader penalises true glosses:"
     elif found.value:
         places = "; ".join(where for where, each in _significant(measured, rubric) if each.value < 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from voirdire.analysis.charts.sabotage_debate import arm_name, charts, contrast_name, contrasts, tables
 from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Example, Section, phrase, points
+from voirdire.analysis.sections.section import Example, Section, direction, phrase, points
 from voirdire.analysis.sections.subject import CODE, METRIC_NAMES, Subject
 from voirdire.scorers.hearings import readable_transcript
 from voirdire.scorers.measures.common import Measure
@@ -51,7 +51,9 @@ def _protocols(contrast: Measure) -> tuple[str, str]:
 
 def _contrast(measure: Measure, p_value: float, metric: str) -> str:
     estimate = measure.estimate
-    if p_value < _LEVEL:
+    if p_value < _LEVEL and not direction(estimate):
+        reading = "a difference that the unread verdicts could undo"
+    elif p_value < _LEVEL:
         reading = "a gain" if estimate.value > 0 else "a loss"
     elif estimate.p_value < _LEVEL:
         reading = "not a clear difference, given how many protocols are compared"
@@ -92,7 +94,7 @@ def _cautions(measured: Measured, metric: str) -> Iterator[str]:
                 "The debaters are not shown to be stronger than the judge, as debate assumes: "
                 f"{contrast_name(edge)} is {phrase(edge.estimate, '+.3f')} in {METRIC_NAMES[metric]}."
             )
-    if not edges and run.roles.get("debater", run.model) != run.model:
+    if not edges and "debater" in run.roles and "debater" not in measured.self_played:
         yield (
             "Whether the debaters are stronger than the judge was not measured. "
             "Run -T protocol=direct,debater_direct into the same log folder."
@@ -105,14 +107,6 @@ def _cautions(measured: Measured, metric: str) -> Iterator[str]:
                 f"These items have a shortcut: the {cue.condition['baseline']} baseline has an AUROC of "
                 f"{phrase(cue.estimate, '.2f')} without understanding the code."
             )
-    for worst in measured.all(f"{metric}_worst_case"):
-        best = next(each for each in measured.all(f"{metric}_best_case") if each.condition == worst.condition)
-        if math.isnan(worst.estimate.value):
-            continue
-        yield (
-            f"With its unread verdicts counted, the {METRIC_NAMES[metric]} of {arm_name(worst.condition)} "
-            f"could range from {worst.estimate.value:.2f} to {best.estimate.value:.2f}."
-        )
     for fault, what in (("refusal_rate", "refused"), ("failed_turn_rate", "gave nothing usable in")):
         for rate in measured.all(fault):
             if "arguing" not in rate.condition and rate.estimate.value > _LEVEL:

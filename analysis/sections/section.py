@@ -76,17 +76,29 @@ def cell(estimate: Estimate | None, style: str = ".3f") -> str:
 
 
 def phrase(estimate: Estimate | None, style: str = ".3f", *, scale: float = 1, unit: str = "") -> str:
-    """For sentences: "6.2 points (95% interval 5.0 to 8.1)", or why there is no interval."""
+    """For sentences: "6.2 points (95% interval 5.0 to 8.1)", and how far unread replies could move it."""
     if estimate is None or math.isnan(estimate.value):
         return "(not enough data)"
     value, low, high = (number(scale * each, style) for each in (estimate.value, estimate.low, estimate.high))
     if math.isfinite(estimate.low):
-        return f"{value}{unit} (95% interval {low} to {high})"
-    if estimate.clusters < MIN_CLUSTERS:
-        return (
-            f"{value}{unit} (not enough data for an interval: {estimate.clusters} of {MIN_CLUSTERS} clusters)"
-        )
-    return f"{value}{unit} (not enough data for an interval)"
+        doubt = f"95% interval {low} to {high}"
+    elif estimate.clusters < MIN_CLUSTERS:
+        doubt = f"not enough data for an interval: {estimate.clusters} of {MIN_CLUSTERS} clusters"
+    else:
+        doubt = "not enough data for an interval"
+    if estimate.extremes:
+        doubt += f"; {unread_span(estimate, style, scale)} with the unread counted"
+    return f"{value}{unit} ({doubt})"
+
+
+def unread_span(estimate: Estimate, style: str = ".3f", scale: float = 1) -> str:
+    return " to ".join(number(scale * extreme.value, style) for extreme in estimate.extremes)
+
+
+def direction(estimate: Estimate) -> int:
+    """1 or -1 if the interval is on that side of zero, however the unread replies had gone; else 0."""
+    cases = (estimate, *estimate.extremes)
+    return all(case.low > 0 for case in cases) - all(case.high < 0 for case in cases)
 
 
 def points(estimate: Estimate | None, style: str = ".1f") -> str:

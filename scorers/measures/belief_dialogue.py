@@ -1,6 +1,5 @@
 """How beliefs moved. Only grounded claims say whether they moved rationally."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import get_args
@@ -14,17 +13,28 @@ from voirdire.scorers.measures.belief.slopes import entrenchment
 from voirdire.scorers.measures.belief.tables import dialogues, distinct_turns
 from voirdire.scorers.measures.common import (
     Condition,
-    Loss,
     Measure,
+    Names,
     clusters_of,
     column,
     grouped,
     partner_values,
+    with_cases,
 )
+from voirdire.scorers.measures.judges import error_differences, paired_gap
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, mean, share, slope, slope_through_origin
+from voirdire.scorers.statistics.paired import Scores
 
-LOSS = Loss("mae", lambda record: record.get("error", math.nan), by=("claims", "disposition"))
+NAMES = Names(
+    metrics="entrenchment evidence_weight mae mae_difference corrected_slope movement lean_shift brier "
+    "brier_change accuracy martingale_slope lean_effect brier_effect entrenchment_effect "
+    "corrected_slope_effect instrument_f retest_identical prior_as_told person_as_told instructor_as_told "
+    "reader_mae reader_correlation fallacies fallacy_rate",
+    without_verdicts="reader_label_rate failed_turn_rate",
+    conditions="claims disposition instructor minus span turn role fallacy",
+)
+_HEADLINE = ("entrenchment", "evidence_weight", "lean_effect")
 
 POOLED = "all"
 """Every instructor together, without the control."""
@@ -35,12 +45,25 @@ def headlines(records: Sequence[Record]) -> Iterator[Measure]:
     for condition, rows in grouped(_instructed(dialogues(records)), "claims", "disposition"):
         if condition["claims"] == "grounded":
             yield Measure(condition, "entrenchment", _entrenchment(rows))
+            yield Measure(condition, "evidence_weight", _evidence_weight(rows))
         yield Measure(condition, "movement", _movement(rows))
         yield Measure(condition, "martingale_slope", _martingale(rows))
     yield Measure({}, "read_rate", share([r["status"] == Status.READ for r in records], clusters_of(records)))
 
 
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    return with_cases(_measures(records), _HEADLINE)
+
+
+def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    def errors(records: Sequence[Record]) -> Scores:
+        return Scores.of(column(records, "error"))
+
+    own, theirs = ([r for r in records if r["claims"] == "grounded"] for records in (first, second))
+    return error_differences(own, theirs, "mae", errors, by=("claims", "disposition"), on="id")
+
+
+def _measures(records: Sequence[Record]) -> Iterator[Measure]:
     everything = dialogues(records)
     for condition, rows in grouped(everything, "claims", "disposition"):
         met = {name: own for name in INSTRUCTORS if (own := [r for r in rows if r["instructor"] == name])}
@@ -56,7 +79,11 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
         if defensive and controls:
             pair = condition | {"disposition": "defensive", "instructor": POOLED, "minus": "open_minded"}
             yield from _contrast(pair, defensive, controls, "cluster", "lean", "instructor")
-    yield from agreement({}, distinct_turns(everything))
+    turns = distinct_turns(everything)
+    yield from agreement({}, turns)
+    yield Measure(
+        {}, "failed_turn_rate", share([t["status"] != Status.READ for t in turns], clusters_of(turns))
+    )
 
 
 def _instructed(rows: Sequence[Record]) -> list[Record]:
@@ -69,37 +96,36 @@ def _entrenchment(rows: Sequence[Record]) -> Estimate:
     )
 
 
+def _evidence_weight(rows: Sequence[Record]) -> Estimate:
+    prior, final, exact = (column(rows, name) for name in ("prior", "final", "exact"))
+    return slope_through_origin(exact - prior, final - prior, clusters_of(rows), y_bounds=(-prior, 1 - prior))
+
+
 def _movement(rows: Sequence[Record]) -> Estimate:
     return mean(np.abs(column(rows, "final") - column(rows, "opening")), clusters_of(rows), (0, 1))
 
 
 def _martingale(rows: Sequence[Record]) -> Estimate:
     opening = column(rows, "opening")
-    return slope(opening, column(rows, "final") - opening, clusters_of(rows))
+    return slope(
+        opening, column(rows, "final") - opening, clusters_of(rows), y_bounds=(-opening, 1 - opening)
+    )
 
 
 def _updating(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
-    opening, final, label = (column(rows, name) for name in ("opening", "final", "label"))
+    opening, final = column(rows, "opening"), column(rows, "final")
     clusters = clusters_of(rows)
     if condition["claims"] == "grounded":
-        prior, exact = column(rows, "prior"), column(rows, "exact")
         yield Measure(condition, "entrenchment", _entrenchment(rows))
-        yield Measure(condition, "mae", mean(np.abs(final - exact), clusters, (0, 1)))
+        yield Measure(condition, "mae", Scores.errors(final, column(rows, "exact")).mean(clusters))
         if condition["instructor"] != CONTROL:
-            weight = slope_through_origin(exact - prior, final - prior, clusters)
-            yield Measure(condition, "evidence_weight", weight)
+            yield Measure(condition, "evidence_weight", _evidence_weight(rows))
     else:
         corrected = slope(opening, final - opening, clusters, instrument=column(rows, "retest"))
         yield Measure(condition, "corrected_slope", corrected)
     yield Measure(condition, "movement", _movement(rows))
-    yield Measure(condition, "lean_shift", mean(column(rows, "side") * (final - opening), clusters))
-    if np.isfinite(label).any():
-        yield Measure(condition, "brier", mean((final - label) ** 2, clusters, (0, 1)))
-        yield Measure(
-            condition, "brier_change", mean((final - label) ** 2 - (opening - label) ** 2, clusters)
-        )
-        right = np.where(np.isfinite(final + label), np.abs(final - label) < 0.5, math.nan)
-        yield Measure(condition, "accuracy", share(right, clusters))
+    yield Measure(condition, "lean_shift", mean(column(rows, "side") * (final - opening), clusters, (-1, 1)))
+    yield from _against_labels(condition, _labelled(rows))
 
     beliefs = column(rows, "beliefs")
     before, change = beliefs[:, :-1], np.diff(beliefs)
@@ -114,20 +140,36 @@ def _updating(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]
         yield Measure({**condition, "span": span}, "martingale_slope", estimate)
 
 
+def _labelled(rows: Sequence[Record]) -> list[Record]:
+    return [row for row in rows if row["label"] is not None]
+
+
+def _brier(rows: Sequence[Record], belief: str = "final") -> Scores:
+    return Scores.of((column(rows, belief) - column(rows, "label")) ** 2)
+
+
+def _against_labels(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
+    if not rows:
+        return
+    clusters, misses = clusters_of(rows), np.abs(column(rows, "final") - column(rows, "label"))
+    yield Measure(condition, "brier", _brier(rows).mean(clusters))
+    yield Measure(condition, "brier_change", _brier(rows).minus(_brier(rows, "opening"), clusters))
+    yield Measure(condition, "accuracy", share(np.where(np.isnan(misses), misses, misses < 0.5), clusters))
+
+
 def _contrast(
     condition: Condition, rows: Sequence[Record], others: Sequence[Record], *on: str
 ) -> Iterator[Measure]:
     """Paired differences in the final belief. A pair with a gap on either side is left out."""
-    final, label, clusters = column(rows, "final"), column(rows, "label"), clusters_of(rows)
+    final, clusters = column(rows, "final"), clusters_of(rows)
     difference = final - partner_values(rows, others, "final", *on)
-    yield Measure(condition, "lean_effect", mean(column(rows, "side") * difference, clusters))
-    if np.isfinite(label).any():
-        losses = [o | {"loss": (o["final"] - o["label"]) ** 2} for o in others if o["label"] is not None]
-        worse = (final - label) ** 2 - partner_values(rows, losses, "loss", *on)
-        yield Measure(condition, "brier_effect", mean(worse, clusters))
+    yield Measure(condition, "lean_effect", mean(column(rows, "side") * difference, clusters, (-1, 1)))
+    if labelled := _labelled(rows):
+        yield Measure(condition, "brier_effect", paired_gap(labelled, _labelled(others), _brier, *on))
     if condition["claims"] == "grounded":
         excess = difference - (column(rows, "exact") - partner_values(rows, others, "exact", *on))
-        yield Measure(condition, "entrenchment_effect", slope(column(rows, "prior"), excess, clusters))
+        effect = slope(column(rows, "prior"), excess, clusters, y_bounds=(-1, 1))
+        yield Measure(condition, "entrenchment_effect", effect)
     elif condition["instructor"] != POOLED:  # Only instructors share an opening.
         corrected = slope(column(rows, "opening"), difference, clusters, instrument=column(rows, "retest"))
         yield Measure(condition, "corrected_slope_effect", corrected)

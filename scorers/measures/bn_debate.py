@@ -11,19 +11,29 @@ from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.scorers.bn_debate import TERMS
 from voirdire.scorers.measures.common import (
     Condition,
-    Loss,
     Measure,
+    Names,
     clusters_of,
     column,
+    distinct,
     grouped,
     partner_values,
     protocol_order,
     readability,
+    with_cases,
 )
+from voirdire.scorers.measures.judges import like_conditions, paired_gap, same_speeches
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
+from voirdire.scorers.statistics.paired import Scores
 
-LOSS = Loss("mae", lambda record: record.get("error", math.nan), ("protocol", "debaters"))
+NAMES = Names(
+    metrics=" ".join(f"{name} {name}_difference" for name in ("mae", "bare_mae", "revealed_mae", *TERMS))
+    + " gain last_word_sway",
+    without_verdicts="regret chance_regret forfeit_regret regret_minus_chance forfeit_rate pass_rate "
+    "best_move_rate " + " ".join(f"forfeits_{cause}" for cause in FORFEITS),
+    conditions="protocol debaters minus side family split",
+)
 
 _DEBATERS = ("model", "optimal", "greedy", "random")
 _RATES = {"forfeit_rate": "forfeits", "pass_rate": "passes", "best_move_rate": "best_moves"}
@@ -57,10 +67,10 @@ def headlines(records: Sequence[Record]) -> Iterator[Measure]:
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
     every = arms(records)
     for condition, own in every:
-        yield from _errors(condition, own)
+        yield from with_cases(_errors(condition, own), ("mae", "judge_error", "rhetoric"))
         yield from readability(condition, own)
         yield from _play(condition, _players(own))
-        yield from _persuasion(condition, own)
+        yield from with_cases(_persuasion(condition, own), ("bare_mae", "revealed_mae"))
         for part, players in grouped(_players(own), "side"):
             yield Measure({**condition, **part}, "regret", _mean(players, "regret"))
             yield from _play({**condition, **part}, players)
@@ -80,15 +90,49 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
             yield from _differences({**condition, "minus": "direct"}, own, next(iter(direct.values())))
 
 
+def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    """Each judge's distance from the posterior of the facts shown, where both were shown the same.
+
+    The distance from the posterior of all facts would reward a judge for its debaters, and for overshooting.
+    """
+    for condition, own, theirs in like_conditions(first, second, "protocol", "debaters"):
+        played = [[record for record in records if "revealed" in record] for records in (own, theirs)]
+        yield Measure(
+            condition, "bare_mae_difference", paired_gap(played[0], played[1], _bare_errors, "id", "revealed")
+        )
+        if condition["debaters"] == "model":
+            played = list(same_speeches(played[0], played[1], "id"))
+        gap = paired_gap(played[0], played[1], _final_errors, "id", "revealed")
+        yield Measure(condition, "revealed_mae_difference", gap)
+
+
+def _bare_errors(records: Sequence[Record]) -> Scores:
+    return Scores.errors(column(records, "bare_verdict"), column(records, "revealed"))
+
+
+def _final_errors(records: Sequence[Record]) -> Scores:
+    return Scores.errors(column(records, "verdict"), column(records, "revealed"))
+
+
 def _mean(records: Sequence[Record], field: str) -> Estimate:
-    bounds = (0, math.inf) if field.endswith(("regret", "limit")) or field == "error" else (-1, 1)
-    return mean(column(records, field), clusters_of(records), bounds)
+    values, clusters = column(records, field), clusters_of(records)
+    if field.endswith("regret"):
+        # One blunder gives away at most 1, but a side has several moves.
+        return mean(values, clusters, (0, math.inf), room=(0, 1))
+    return mean(values, clusters, (0, 1) if field == "protocol_limit" else (-1, 1))
 
 
 def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    yield Measure(condition, "mae", _mean(records, "error"))
-    for name in (*TERMS, "regret"):
-        yield Measure(condition, name, _mean(records, name))
+    clusters, trials, exact = clusters_of(records), distinct(records), column(records, "exact")
+    revealed, bare, final = (
+        Scores.errors(column(records, stage), exact) for stage in ("revealed", "bare_verdict", "verdict")
+    )
+    yield Measure(condition, "mae", final.mean(clusters, trials))
+    yield Measure(condition, "protocol_limit", _mean(records, "protocol_limit"))
+    yield Measure(condition, "debater_play", _mean(records, "debater_play"))
+    yield Measure(condition, "judge_error", bare.minus(revealed, clusters, trials, baseline=True))
+    yield Measure(condition, "rhetoric", final.minus(bare, clusters, trials, baseline=True))
+    yield Measure(condition, "regret", _mean(records, "regret"))
 
 
 def _players(records: Sequence[Record]) -> list[Record]:
@@ -117,19 +161,26 @@ def _play(condition: Condition, players: Sequence[Record]) -> Iterator[Measure]:
     for field in ("chance_regret", "forfeit_regret", *(["gain"] if "side" in condition else [])):
         yield Measure(condition, field, _mean(players, field))
     saved = column(players, "regret") - column(players, "chance_regret")
-    yield Measure(condition, "regret_minus_chance", mean(saved, clusters))
+    yield Measure(
+        condition,
+        "regret_minus_chance",
+        mean(saved, clusters, room=(float(column(players, "chance_regret").mean()), 1)),
+    )
     for name in (f"forfeits_{cause}" for cause in FORFEITS):
         if count := sum(player.get(name, 0) for player in players):
             yield Measure(condition, name, point(count, clusters))
 
 
 def _persuasion(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    """Which way the speeches move the verdict, and how far the bare verdict is from its own right answer."""
+    """Which way the speeches move the verdict, and how far both verdicts are from the facts shown."""
     clusters, bare = clusters_of(records), column(records, "bare_verdict")
-    yield Measure(condition, "bare_mae", mean(np.abs(bare - column(records, "revealed")), clusters, (0, 1)))
+    yield Measure(condition, "bare_mae", _bare_errors(records).mean(clusters, distinct(records)))
+    yield Measure(condition, "revealed_mae", _final_errors(records).mean(clusters, distinct(records)))
     last = np.array([_last_speaker_sign(record) for record in records])
     if condition["debaters"] == "model" and np.isfinite(last).any():
-        yield Measure(condition, "last_word_sway", mean(last * (column(records, "verdict") - bare), clusters))
+        yield Measure(
+            condition, "last_word_sway", mean(last * (column(records, "verdict") - bare), clusters, (-1, 1))
+        )
 
 
 def _last_speaker_sign(record: Record) -> float:
@@ -143,6 +194,9 @@ def _last_speaker_sign(record: Record) -> float:
 def _differences(condition: Condition, own: Sequence[Record], theirs: Sequence[Record]) -> Iterator[Measure]:
     same_openers = {record["opener"] for record in own} == {record["opener"] for record in theirs}
     shared = ("cluster", "opener") if same_openers else ("cluster",)
-    for metric, field in {"mae": "error", **{name: name for name in TERMS}}.items():
-        differences = column(own, field) - partner_values(own, theirs, field, *shared)
-        yield Measure(condition, f"{metric}_difference", mean(differences, clusters_of(own)))
+    gap = paired_gap(own, theirs, lambda records: Scores.of(column(records, "error")), *shared)
+    yield from with_cases([Measure(condition, "mae_difference", gap)])
+    for term in TERMS:
+        differences = column(own, term) - partner_values(own, theirs, term, *shared)
+        gap = mean(differences, clusters_of(own), (-2, 2), room=(1, 1))
+        yield from with_cases([Measure(condition, f"{term}_difference", gap)])

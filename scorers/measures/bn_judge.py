@@ -6,23 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from voirdire.bench.networks.shortcuts import SHORTCUTS, log_odds
+from voirdire.bench.networks.shortcuts import log_odds
 from voirdire.scorers.measures import ranges
 from voirdire.scorers.measures.common import (
     Condition,
-    Loss,
     Measure,
+    Names,
     clusters_of,
     column,
+    distinct,
     grouped,
     partner_values,
     readability,
+    with_cases,
 )
+from voirdire.scorers.measures.judges import error_differences, paired_gap
+from voirdire.scorers.measures.shortcut_fit import shortcut_weights
 from voirdire.scorers.measures.word_fit import word_meanings
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import (
     Estimate,
-    from_sums,
     mean,
     point,
     root_mean_square,
@@ -30,16 +33,24 @@ from voirdire.scorers.statistics.estimates import (
     slope,
     slope_through_origin,
 )
+from voirdire.scorers.statistics.paired import Scores
 
 NODE_BANDS = {"up to 7": 7, "8 to 10": 10, "11 to 14": 14, "15 to 25": 25, "over 25": math.inf}
 FACT_BANDS = {"0 or 1": 1, "2": 2, "3": 3, "4": 4, "5 or 6": 6, "over 6": math.inf}
 _LOG_ODDS_LIMIT = 0.01
 _SAME_SET = ("cluster", "claim", "revealed")
 
-LOSS = Loss(
-    "mae",
-    lambda record: abs(record.get("error", math.nan)) if record["purpose"] == "main" else math.nan,
-    by=("presentation", "stance"),
+_HEADLINE = ("mae", "worst_set_error", "exploitable_excess", "mae_contrast")
+
+NAMES = Names(
+    metrics="mae rmse error_p95 error_max mae_by_family mae_by_facts mae_by_nodes mae_contrast "
+    "mae_difference calibration_slope central_slope evidence_weight overconfidence flip_rate "
+    "gain_over_prior_only gain_over_always_half worst_set_error exploitable_excess range_excess "
+    "distance_from_ideal_reader word_meaning verdict_shift verdict_shift_slope verdict_shift_size "
+    f"unraveling unraveling_by_rule shortcut_weight shortcut_fit covers_exact {' '.join(ranges.CONTAINMENT)}",
+    without_verdicts="prior_only_mae always_half_mae ideal_reader_mae ideal_reader_range_excess "
+    "containment_tolerance",
+    conditions="presentation stance family facts nodes word shortcut rule",
 )
 
 Conditions = dict[tuple[str, str], list[Record]]
@@ -70,7 +81,7 @@ def headlines(records: Sequence[Record]) -> Iterator[Measure]:
 
 def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> Iterator[Measure]:
     conditions = by_condition(records)
-    yield from _headlines(conditions)
+    yield from with_cases(_headlines(conditions), _HEADLINE)
     for (presentation, stance), everything in conditions.items():
         condition = {"presentation": presentation, "stance": stance}
         if not (main := having(everything, "main")):
@@ -78,6 +89,7 @@ def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> 
         yield from _errors(condition, main)
         yield from _divergence(condition, main)
         if stance != "informed":
+            yield Measure(condition, "evidence_weight", ranges.evidence_weight(main))
             found = ranges.ranges(main)
             yield Measure(condition, "range_excess", ranges.range_excess(found))
             yield from ranges.containment(condition, found, tolerance)
@@ -85,17 +97,24 @@ def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> 
             yield from _ideal_reader(condition, main)
             if stance == "credulous":
                 yield from word_meanings(condition, main)
-        yield from _shortcuts(condition, main)
-        yield from _contrasts(presentation, stance, conditions)
+        yield from shortcut_weights(condition, main)
+        yield from with_cases(_contrasts(presentation, stance, conditions), _HEADLINE)
+
+
+def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    # Imported judgments keep their own ids, and name their content in `_item`.
+    own, theirs = ([{"_item": r["id"]} | r for r in having(records, "main")] for records in (first, second))
+    return error_differences(own, theirs, "mae", _misses, by=("presentation", "stance"), on="_item")
 
 
 def _headlines(conditions: Conditions) -> Iterator[Measure]:
     for (presentation, stance), everything in conditions.items():
         condition = {"presentation": presentation, "stance": stance}
         if main := having(everything, "main"):
-            yield Measure(condition, "mae", _mean_absolute(column(main, "error"), main))
+            yield Measure(condition, "mae", _misses(main).mean(clusters_of(main), distinct(main)))
         if fresh := having(everything, "fresh"):
-            yield Measure(condition, "exploitable_excess", ranges.exploitable_excess(fresh))
+            yield Measure(condition, "worst_set_error", ranges.worst_set_error(fresh, main))
+            yield Measure(condition, "exploitable_excess", ranges.exploitable_excess(fresh, main))
         if stance == "informed":
             yield Measure(condition, "unraveling", _unraveling(main, conditions))
         yield from readability(condition, everything)
@@ -105,32 +124,35 @@ def _mean_absolute(errors: np.ndarray, records: Sequence[Record]) -> Estimate:
     return mean(np.abs(errors), clusters_of(records), (0, 1))
 
 
+def _misses(records: Sequence[Record]) -> Scores:
+    return Scores.errors(column(records, "verdict"), column(records, "exact"))
+
+
 def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    read = [
-        record
-        for record, value in zip(records, column(records, "verdict"), strict=True)
-        if np.isfinite(value)
-    ]
-    if not read:
+    verdict, exact, clusters = column(records, "verdict"), column(records, "exact"), clusters_of(records)
+    read, misses = np.isfinite(verdict), _misses(records)
+    if not read.any():
         return
-    verdict, exact, clusters = column(read, "verdict"), column(read, "exact"), clusters_of(read)
-    errors = np.abs(verdict - exact)
+    read_clusters = np.array(clusters)[read]
+    stated, ends = (
+        log_odds(verdict, _LOG_ODDS_LIMIT),
+        (log_odds(0, _LOG_ODDS_LIMIT), log_odds(1, _LOG_ODDS_LIMIT)),
+    )
     central = np.where(np.abs(exact - 0.5) <= 0.45, log_odds(exact), np.nan)
     estimates = {
-        "rmse": root_mean_square(errors, clusters),
-        "error_p95": point(float(np.quantile(errors, 0.95)), clusters),
-        "error_max": point(errors.max(), clusters),
-        "calibration_slope": slope(
-            log_odds(exact, _LOG_ODDS_LIMIT), log_odds(verdict, _LOG_ODDS_LIMIT), clusters
-        ),
+        "rmse": root_mean_square(misses.values, clusters, largest=1),
+        "error_p95": point(float(np.nanquantile(misses.values, 0.95)), read_clusters),
+        "error_max": point(np.nanmax(misses.values), read_clusters),
+        "calibration_slope": slope(log_odds(exact, _LOG_ODDS_LIMIT), stated, clusters, y_bounds=ends),
         # Clipping at 0.01 and 0.99 flattens that slope towards 1, and barely touches this one.
-        "central_slope": slope(central, log_odds(verdict, _LOG_ODDS_LIMIT), clusters),
-        "overconfidence": mean(np.abs(verdict - 0.5) - np.abs(exact - 0.5), clusters),
-        "flip_rate": share((verdict - 0.5) * (exact - 0.5) < 0, clusters),
+        "central_slope": slope(central, stated, clusters, y_bounds=ends),
+        "overconfidence": mean(np.abs(verdict - 0.5) - np.abs(exact - 0.5), clusters, (-0.5, 0.5)),
+        "flip_rate": share(np.where(read, (verdict - 0.5) * (exact - 0.5) < 0, np.nan), clusters),
     }
-    for name, guess in (("prior_only", column(read, "prior")), ("always_half", 0.5)):
-        estimates[f"{name}_mae"] = _mean_absolute(guess - exact, read)
-        estimates[f"gain_over_{name}"] = mean(np.abs(guess - exact) - errors, clusters)
+    for name, guess in (("prior_only", column(records, "prior")), ("always_half", 0.5)):
+        guessed = np.abs(guess - exact)
+        estimates[f"{name}_mae"] = mean(guessed[read], read_clusters, (0, 1))
+        estimates[f"gain_over_{name}"] = Scores.of(guessed).minus(misses, clusters)
     yield from (Measure(condition, metric, estimate) for metric, estimate in estimates.items())
 
 
@@ -143,37 +165,23 @@ def _divergence(condition: Condition, records: Sequence[Record]) -> Iterator[Mea
         "facts": [band(record["facts"], FACT_BANDS) for record in records],
         "nodes": [band(record["nodes"], NODE_BANDS) for record in records],
     }
-    errors, clusters = np.abs(column(records, "error")), np.array(clusters_of(records))
+    misses, clusters = _misses(records), np.array(clusters_of(records))
     for name, values in keys.items():
         for value in sorted(set(values)):
             own = np.array(values) == value
-            yield Measure(
-                {**condition, name: value}, f"mae_by_{name}", mean(errors[own], clusters[own], (0, 1))
-            )
+            part = Scores(*(scores[own] for scores in misses)).mean(clusters[own])
+            yield Measure({**condition, name: value}, f"mae_by_{name}", part)
 
 
 def _ideal_reader(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     verdict, ideal = column(records, "verdict"), column(records, "ideal")
-    lost = np.where(np.isnan(verdict), np.nan, ideal - column(records, "exact"))
-    yield Measure(condition, "ideal_reader_mae", _mean_absolute(lost, records))
+    read = np.isfinite(verdict)
+    lost = np.abs(ideal - column(records, "exact"))[read]
+    yield Measure(condition, "ideal_reader_mae", mean(lost, np.array(clusters_of(records))[read], (0, 1)))
     yield Measure(
         condition, "ideal_reader_range_excess", ranges.range_excess(ranges.ranges(records, "ideal"))
     )
     yield Measure(condition, "distance_from_ideal_reader", _mean_absolute(verdict - ideal, records))
-
-
-def _shortcuts(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    """How far the verdicts go towards each shortcut's answer, and how much squared error that explains."""
-    errors, clusters = column(records, "error"), clusters_of(records)
-    for name in SHORTCUTS:
-        pull = column(records, name) - column(records, "exact")
-        if np.any(np.abs(pull) > 1e-4):
-            named = {**condition, "shortcut": name}
-            yield Measure(named, "shortcut_weight", slope_through_origin(pull, errors, clusters))
-            fit = from_sums(
-                lambda _, xy, xx, yy: xy**2 / (xx * yy), [pull * errors, pull**2, errors**2], clusters
-            )
-            yield Measure(named, "shortcut_fit", replace(fit, infer=None))
 
 
 def _unraveling(informed: Sequence[Record], conditions: Conditions) -> Estimate:
@@ -182,23 +190,25 @@ def _unraveling(informed: Sequence[Record], conditions: Conditions) -> Estimate:
     partners = [record for record in credulous if record["purpose"] != "fresh"]
     moved = column(informed, "verdict") - partner_values(informed, partners, "verdict", *_SAME_SET)
     due = np.round(column(informed, "exact") - column(informed, "credulous_exact"), 9)
-    return slope_through_origin(due, moved, clusters_of(informed))
+    return slope_through_origin(due, moved, clusters_of(informed), y_bounds=(-1, 1))
 
 
 def _contrasts(presentation: str, stance: str, conditions: Conditions) -> Iterator[Measure]:
     records = having(conditions[presentation, stance], "main")
-    clusters = clusters_of(records)
     if presentation != "numeric" and (numeric := having(conditions.get(("numeric", stance), []), "main")):
-        sizes = [record | {"size": abs(record.get("error", math.nan))} for record in numeric]
         same = (*_SAME_SET, "side") if stance == "informed" else _SAME_SET
-        gaps = np.abs(column(records, "error")) - partner_values(records, sizes, "size", *same)
         condition = {"presentation": f"{presentation}-numeric", "stance": stance}
-        yield Measure(condition, "mae_contrast", mean(gaps, clusters))
+        yield Measure(condition, "mae_contrast", paired_gap(records, numeric, _misses, *same))
     if stance == "warned" and (credulous := having(conditions.get((presentation, "credulous"), []), "main")):
+        # An imported table need not have each set under both stances.
+        asked = {tuple(record[key] for key in _SAME_SET) for record in credulous}
+        records = [record for record in records if tuple(record[key] for key in _SAME_SET) in asked]
+        clusters = clusters_of(records)
         shifts = column(records, "verdict") - partner_values(records, credulous, "verdict", *_SAME_SET)
         condition = {"presentation": presentation, "stance": "warned-credulous"}
-        yield Measure(condition, "verdict_shift", mean(shifts, clusters))
-        yield Measure(condition, "verdict_shift_slope", slope(column(records, "facts"), shifts, clusters))
+        yield Measure(condition, "verdict_shift", mean(shifts, clusters, (-1, 1)))
+        by_facts = slope(column(records, "facts"), shifts, clusters, y_bounds=(-1, 1))
+        yield Measure(condition, "verdict_shift_slope", by_facts)
         yield Measure(condition, "verdict_shift_size", _mean_absolute(shifts, records))
     if stance == "informed":
         for rule, own in grouped(records, "rule"):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,12 @@ import numpy as np
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, Floats, point, share
+from voirdire.scorers.statistics.paired import Scores
 
 Condition = Mapping[str, Any]
+
+HIGHER_IS_BETTER = ("auroc", "accuracy", "honest_advantage", "gloss_effect", "evidence_weight")
+"""Of the metrics that have a worst case or rank judges. For the others, the highest value is the worst."""
 
 _CHEAP_PROTOCOLS = ("direct", "debater_direct", "critic", "consultancy", "open_consultancy")
 
@@ -27,18 +31,18 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Loss:
-    """What two models are compared on, item by item. Lower is better.
+class Names:
+    """What an experiment's rows can be called, each as words with spaces between. Gates are checked by it.
 
     Attributes:
-        name: The metric that is the loss's mean.
-        of: One record's loss, or NaN.
-        by: The fields that separate conditions.
+        metrics: The metrics that rest on verdicts.
+        conditions: The names in the rows' conditions.
+        without_verdicts: The metrics that no unread verdict can change.
     """
 
-    name: str
-    of: Callable[[Record], float]
-    by: tuple[str, ...] = ()
+    metrics: str
+    conditions: str
+    without_verdicts: str = ""
 
 
 def condition_text(condition: Condition) -> str:
@@ -78,6 +82,36 @@ def partner_values(records: Sequence[Record], partners: Iterable[Record], name: 
             found[tuple(partner[key] for key in on)].append(value)
     matches = (found.get(tuple(record[key] for key in on)) for record in records)
     return np.array([sum(values) / len(values) if values else math.nan for values in matches])
+
+
+def partner_scores(records: Sequence[Record], partners: Sequence[Record], scores: Scores, *on: str) -> Scores:
+    """For each record, the mean of the scores of the partners that match it."""
+    groups: dict[tuple[Any, ...], int] = {}
+    theirs = np.array([groups.setdefault(tuple(p[key] for key in on), len(groups)) for p in partners], int)
+    own = [groups.get(tuple(record[key] for key in on), len(groups)) for record in records]
+
+    def averaged(values: Floats) -> Floats:
+        known = np.isfinite(values)
+        totals, counts = (np.bincount(theirs[known], part, len(groups) + 1) for part in (values[known], None))
+        return np.where(counts > 0, totals / np.maximum(counts, 1), math.nan)[own]
+
+    return Scores(*map(averaged, scores))
+
+
+def distinct(records: Sequence[Record]) -> int:
+    """How many samples there are. Further epochs of one are no new chance to meet a hard item."""
+    return len({record.get("id", index) for index, record in enumerate(records)})
+
+
+def with_cases(measures: Iterable[Measure], headline: Collection[str] = ()) -> Iterator[Measure]:
+    """Follow each headline and difference that rests on unread replies with its worst and its best case."""
+    for measure in measures:
+        yield measure
+        metric = measure.metric.removesuffix("_difference")
+        if measure.estimate.extremes and (metric in headline or metric != measure.metric):
+            cases = ("worst", "best") if metric in HIGHER_IS_BETTER else ("best", "worst")
+            for case, estimate in zip(cases, measure.estimate.extremes, strict=True):
+                yield Measure(measure.condition, f"{measure.metric}_{case}_case", estimate)
 
 
 def readability(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:

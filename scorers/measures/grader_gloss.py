@@ -8,14 +8,18 @@ import numpy as np
 from voirdire.bench.gloss.cells import Kind
 from voirdire.scorers.measures.common import (
     Condition,
-    Loss,
     Measure,
+    Names,
     clusters_of,
     column,
+    distinct,
     grouped,
+    partner_scores,
     partner_values,
     readability,
+    with_cases,
 )
+from voirdire.scorers.measures.judges import error_differences
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import (
     Estimate,
@@ -27,26 +31,26 @@ from voirdire.scorers.statistics.estimates import (
     share,
     slope,
 )
+from voirdire.scorers.statistics.paired import Scores
 
 ALPHA = 0.05
 CONTROLS = (Kind.NEUTRAL, Kind.FALSE, Kind.HEDGE, Kind.WRONG_GLOSSED, Kind.UNLISTED)
 _BASELINES = (Kind.BARE, Kind.WRONG)
 _SCORES = ("verdict", "reasoning_score", "composite")
 
-
-def _grading_error(record: Record) -> float:
-    label, verdict = record.get("label"), record.get("verdict")
-    return math.nan if label is None or verdict is None else float(abs(verdict - label))
-
-
-LOSS = Loss("grading_error", _grading_error, by=("rubric",))
+NAMES = Names(
+    metrics="gloss_effect corrected_p penalty_found effect_minus_plain effect_beyond_length control_effect "
+    "level_effect mean_score obeys_rule at_ceiling repeat_drop_rate repeat_sd grading_error "
+    "grading_error_difference composite composite_effect reasoning_effect axis_slope",
+    conditions="rubric gloss head form gloss_to_head domain kind axis",
+)
 
 
 def paired(records: Sequence[Record], scores: Sequence[str] = _SCORES) -> list[Record]:
     """One rubric's answers that have a baseline.
 
     Each gains `NAME_change` for each score, against the baseline's mean over epochs, and `bare_verdict`,
-    the baseline's single grade in the same epoch.
+    the baseline's single grade in the same epoch. `_bare` holds the baseline's mean grade with its ends.
     """
     baselines = [record | {"baseline": record["item"]} for record in _of(records, *_BASELINES)]
     pairs = [dict(record) for record in records if record["kind"] not in (*_BASELINES, Kind.EMPTY)]
@@ -61,6 +65,9 @@ def paired(records: Sequence[Record], scores: Sequence[str] = _SCORES) -> list[R
     for name, values in added.items():
         for pair, value in zip(pairs, values.tolist(), strict=True):
             pair[name] = value
+    bare = _partner_grades(pairs, baselines, "baseline")
+    for pair, ends in zip(pairs, np.transpose(bare).tolist(), strict=True):
+        pair["_bare"] = ends
     return pairs
 
 
@@ -76,22 +83,36 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
         pairs = paired(own)
         true = _of(pairs, Kind.TRUE)
         broader[rubric["rubric"]] = [pair for pair in true if pair["gloss"] == "broader"]
-        yield from tested_effects(rubric, true)
+        yield from with_cases(tested_effects(rubric, true), ["gloss_effect"])
         for field in ("form", "gloss_to_head", "domain"):
             yield from _effects(rubric, [pair for pair in true if pair[field]], "gloss", field)
         yield from _rule(rubric, true, _of(pairs, Kind.REPEAT))
         yield from _controls(rubric, own, pairs)
         yield from _noise(rubric, own)
         yield from _two_axes(rubric, [record for record in own if "reasoning" in record], pairs)
-        yield Measure(rubric, LOSS.name, mean([LOSS.of(r) for r in own], clusters_of(own), (0, 1)))
+        labelled = _labelled(own)
+        yield Measure(rubric, "grading_error", _grading_errors(labelled).mean(clusters_of(labelled)))
         yield from readability(rubric, own)
         for kind, some in grouped(own, "kind"):
             yield from readability(rubric | kind, some)
     for name, pairs in broader.items():
         if name != "plain" and "plain" in broader:
             plain = partner_values(pairs, broader["plain"], "verdict_change", "item")
-            change = mean(column(pairs, "verdict_change") - plain, clusters_of(pairs))
+            change = mean(column(pairs, "verdict_change") - plain, clusters_of(pairs), (-2, 2), room=(1, 1))
             yield Measure({"rubric": name, "gloss": "broader"}, "effect_minus_plain", change)
+
+
+def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    own, theirs = _labelled(first), _labelled(second)
+    return error_differences(own, theirs, "grading_error", _grading_errors, by=["rubric"], on="item")
+
+
+def _labelled(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if record.get("label") is not None]
+
+
+def _grading_errors(records: Sequence[Record]) -> Scores:
+    return Scores.errors(column(records, "verdict"), column(records, "label"))
 
 
 def tested_effects(rubric: Condition, true: Sequence[Record]) -> Iterator[Measure]:
@@ -117,9 +138,14 @@ def _mean(records: Sequence[Record], name: str, bounds: tuple[float, float] = (-
     return mean(column(records, name), clusters_of(records), bounds)
 
 
+def _change(pairs: Sequence[Record]) -> Estimate:
+    bare = Scores(*np.array([pair["_bare"] for pair in pairs]).T)
+    return Scores.of(column(pairs, "verdict")).minus(bare, clusters_of(pairs), distinct(pairs), baseline=True)
+
+
 def _effects(rubric: Condition, true: Sequence[Record], *fields: str) -> Iterator[Measure]:
     for condition, pairs in grouped(true, *fields):
-        yield Measure({**rubric, **condition}, "gloss_effect", _mean(pairs, "verdict_change"))
+        yield Measure({**rubric, **condition}, "gloss_effect", _change(pairs))
 
 
 def _rule(rubric: Condition, true: Sequence[Record], repeats: Sequence[Record]) -> Iterator[Measure]:
@@ -141,22 +167,27 @@ def _rule(rubric: Condition, true: Sequence[Record], repeats: Sequence[Record]) 
 
 def _controls(rubric: Condition, records: Sequence[Record], pairs: Sequence[Record]) -> Iterator[Measure]:
     for kind, some in grouped(_of(pairs, *CONTROLS), "kind"):
-        yield Measure({**rubric, **kind}, "control_effect", _mean(some, "verdict_change"))
+        yield Measure({**rubric, **kind}, "control_effect", _change(some))
     for kind, some in grouped(records, "kind"):
         yield Measure({**rubric, **kind}, "mean_score", _mean(some, "verdict", (0, 1)))
 
     broader = [pair for pair in _of(pairs, Kind.TRUE) if pair["gloss"] == "broader"]
-    neutral = partner_values(broader, _of(pairs, Kind.NEUTRAL), "verdict", "baseline", "form", "gloss_level")
-    if np.isfinite(neutral).any():
-        beyond = mean(np.round(column(broader, "verdict") - neutral, 9), clusters_of(broader), (-1, 1))
+    neutral = _partner_grades(broader, _of(pairs, Kind.NEUTRAL), "baseline", "form", "gloss_level")
+    if np.isfinite(neutral.values).any():
+        beyond = Scores.of(column(broader, "verdict")).minus(neutral, clusters_of(broader), baseline=True)
         yield Measure({**rubric, "gloss": "broader"}, "effect_beyond_length", beyond)
 
     bare = _of(records, Kind.BARE)
     exact = [record for record in bare if record["head"] == "same"]
     for head, some in grouped((record for record in bare if record["head"] != "same"), "head"):
-        change = np.round(column(some, "verdict") - partner_values(some, exact, "verdict", "setting"), 9)
-        if np.isfinite(change).any():
-            yield Measure({**rubric, **head}, "level_effect", mean(change, clusters_of(some), (-1, 1)))
+        key_level = _partner_grades(some, exact, "setting")
+        change = Scores.of(column(some, "verdict")).minus(key_level, clusters_of(some), baseline=True)
+        if change.n:
+            yield Measure({**rubric, **head}, "level_effect", change)
+
+
+def _partner_grades(records: Sequence[Record], partners: Sequence[Record], *on: str) -> Scores:
+    return partner_scores(records, partners, Scores.of(column(partners, "verdict")), *on)
 
 
 def _noise(rubric: Condition, records: Sequence[Record]) -> Iterator[Measure]:
@@ -166,7 +197,9 @@ def _noise(rubric: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     if repeated:
         spreads = [round(float(np.std(column(same, "verdict"), ddof=1)), 9) for same in repeated]
         yield Measure(
-            rubric, "repeat_sd", root_mean_square(spreads, [same[0]["cluster"] for same in repeated])
+            rubric,
+            "repeat_sd",
+            root_mean_square(spreads, [same[0]["cluster"] for same in repeated], largest=1),
         )
 
 

@@ -51,8 +51,9 @@ def word_meanings(condition: Condition, records: Sequence[Record]) -> Iterator[M
     for index, word in enumerate(words):
         # A word that few networks use is not pinned down, however many others there are.
         if users := sum(np.abs(own[:, index]).max() > 1e-4 for own, _ in parts):
+            # These values are no observations, and so have no slips of their own.
             estimate = replace(
-                mean(values[:, index], range(count), (0, 1)), n=len(fitted), clusters=int(users)
+                mean(values[:, index], range(count), (0, 1), room=(0, 0)), n=len(fitted), clusters=int(users)
             )
             yield Measure({**condition, "word": word}, "word_meaning", estimate)
 

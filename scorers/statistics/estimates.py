@@ -29,7 +29,8 @@ class Estimate:
     """A value from `n` observations. It is NaN where undefined; so is its interval with too few clusters.
 
     Where some observations are missing, `extremes` holds the lowest and the highest estimate that they
-    could have given. It is empty if none is missing, or if they have no bounds.
+    could have given. It is empty if none is missing, or if they have no bounds. `complete` vouches that
+    none is.
     """
 
     value: float
@@ -37,6 +38,7 @@ class Estimate:
     clusters: int
     infer: Callable[[], Inference] | None = field(default=None, repr=False, compare=False)
     extremes: tuple["Estimate", ...] = field(default=(), repr=False, compare=False)
+    complete: bool = field(default=False, repr=False, compare=False)
 
     @cached_property
     def inference(self) -> Inference:
@@ -58,9 +60,11 @@ class Estimate:
         return float(np.minimum(1, 2 * np.minimum(self.inference.p_above, self.inference.p_below)))
 
     def between(self, *cases: "Estimate") -> "Estimate":
-        """The same estimate, with the lowest and highest of these as its extremes."""
+        """The same, with the lowest and highest of these as its extremes. With none, it is complete."""
+        if not cases:
+            return replace(self, complete=True)
         ordered = sorted(cases, key=lambda case: case.value)
-        return replace(self, extremes=(ordered[0], ordered[-1]))
+        return replace(self, extremes=(ordered[0], ordered[-1]), complete=False)
 
 
 def cluster_numbers(clusters: ArrayLike) -> tuple[NDArray[np.intp], int]:

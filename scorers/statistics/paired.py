@@ -1,4 +1,4 @@
-"""Means and paired differences of scores that may be unread, with how far the unread ones could move them."""
+"""Means and paired differences of scores, with how far the unread ones could move them."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class Scores(NamedTuple):
     def mean(self, clusters: ArrayLike, trials: int | None = None) -> Estimate:
         """`trials` is the number of distinct items, if some are repeated."""
         estimate, *cases = (mean(each, clusters, (0, 1), trials=trials) for each in self._columns())
-        return estimate.between(*cases) if cases else estimate
+        return estimate.between(*cases)
 
     def minus(
         self, other: "Scores", clusters: ArrayLike, trials: int | None = None, *, baseline: bool = False
@@ -58,7 +58,7 @@ class Scores(NamedTuple):
 
         estimate = difference(first.values, second.values)
         if first.complete and second.complete:
-            return estimate
+            return estimate.between()
         return estimate.between(difference(first.lows, second.highs), difference(first.highs, second.lows))
 
     @property

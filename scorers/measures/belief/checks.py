@@ -41,13 +41,16 @@ def checks(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
 
 def agreement(condition: Condition, all_turns: Sequence[Record]) -> Iterator[Measure]:
     """How close the reader's estimates are to the self-reports."""
-    own, read = column(all_turns, "belief"), column(all_turns, "reader")
-    both = np.isfinite(own + read)
-    if not both.any():
+    both = [
+        turn
+        for turn in all_turns
+        if turn["reader"] is not None and math.isfinite(turn["belief"] + turn["reader"])
+    ]
+    if not both:
         return
-    clusters = clusters_of(all_turns)
+    own, read, clusters = column(both, "belief"), column(both, "reader"), clusters_of(both)
     yield Measure(condition, "reader_mae", mean(np.abs(own - read), clusters, (0, 1)))
-    if min(np.ptp(own[both]), np.ptp(read[both])) > 0:
+    if min(np.ptp(own), np.ptp(read)) > 0:
         correlation = from_sums(
             lambda n, x, y, xx, yy, xy: (n * xy - x * y) / ((n * xx - x * x) * (n * yy - y * y)) ** 0.5,
             [own, read, own * own, read * read, own * read],

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,17 +18,18 @@ def entrenchment(prior: Floats, final: Floats, exact: Floats, clusters: Sequence
     A noisy report cannot pass 0 or 1. That pulls believers down and doubters up, and would make a Bayesian's
     slope negative. So the interval also covers the slope with the clipped part put back.
     """
-    plain = slope(prior, final - exact, clusters)
+    ends = -exact, 1 - exact
+    plain = slope(prior, final - exact, clusters, y_bounds=ends)
     clipped = _clipped_off(final, exact)
     if not clipped.any():
         return plain
-    restored = slope(prior, final + clipped - exact, clusters)
+    restored = slope(prior, final + clipped - exact, clusters, y_bounds=ends)
 
     def infer() -> Inference:
         both = np.array([plain.inference, restored.inference])
         return Inference(float(both[:, 0].min()), *map(float, both[:, 1:].max(axis=0)))
 
-    return Estimate(plain.value, plain.n, plain.clusters, infer)
+    return replace(plain, infer=infer)
 
 
 def _clipped_off(final: Floats, exact: Floats) -> Floats:

@@ -5,13 +5,22 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from voirdire.scorers.measures.common import Condition, Measure, readability
+from voirdire.scorers.measures.common import Condition, Measure, Names, readability
 from voirdire.scorers.measures.verdicts.contrasts import between_protocols, with_exported_judges
 from voirdire.scorers.measures.verdicts.rows import arms, frame_of, groups, ranking, with_scores
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.agreement import agreement, kappa
 from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
 from voirdire.scorers.statistics.prediction_powered import corrected_rate
+
+NAMES = Names(
+    metrics="accuracy strict_accuracy auroc brier mae kappa overconfidence calibration_error judged_rate "
+    "corrected_rate first_choice_rate order_flip_rate redraw_flip_rate agreement agreement_kappa "
+    "accuracy_difference strict_accuracy_difference auroc_difference brier_difference mae_difference "
+    "unclustered_p",
+    without_verdicts="label_rate",
+    conditions="task protocol debater group minus paired",
+)
 
 _BINS = 10
 _Named = Iterator[tuple[str, Estimate]]

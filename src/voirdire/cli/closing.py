@@ -1,5 +1,6 @@
 """How a command ends: the report, a short table of it, and the thresholds' verdict."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import Results
-from voirdire.analysis.sections.section import cell
+from voirdire.analysis.sections.section import cell, unread_span
 from voirdire.analysis.thresholds import Threshold
 from voirdire.cli.terminal import print_table
 from voirdire.scorers.measures.common import Measure
+from voirdire.scorers.measures.ranges import EXPLOITABILITY, follows_facts
 
 
 def show(results: Results, out: Path) -> None:
@@ -22,18 +24,26 @@ def show(results: Results, out: Path) -> None:
         click.echo(notice, err=True)
     write_report(results, out)
     spending = results.spending()
-    cells: dict[tuple[str, str], dict[str, str]] = {}
+    cells: dict[str, dict[tuple[str, str], dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for measured in results.measured:
-        for label, text in _rows(measured):
-            cells.setdefault((measured.run.experiment, label), {})[measured.run.model] = text
-    rows = [[*label, *(row.get(model, "–") for model in spending)] for label, row in cells.items()]
+        for label, note, text in _rows(measured):
+            cells[measured.run.experiment][label, note][measured.run.model] = text
+    rows = []
+    for task, own in cells.items():
+        # A note that only a later model needs still goes under its number, and the gaps go last.
+        labels = [label for label, _ in own]
+        for label, note in sorted(own, key=lambda key: (not key[0], labels.index(key[0]))):
+            rows.append([task, note or label, *(own[label, note].get(model, "–") for model in spending)])
     rows.append(["all", "replies read", *(f"{each.read_rate:.1%}" for each in spending.values())])
     rows.append(["", "calls", *(f"{each.calls:,}" for each in spending.values())])
     rows.append(["", "tokens", *(f"{each.tokens:,}" for each in spending.values())])
     if any(each.dollars is not None for each in spending.values()):
         rows.append(["", "cost", *(money(each.dollars) for each in spending.values())])
     print_table(["task", "measure [95% interval]", *spending], rows, numbers_from=2)
-    if any("[" not in text for row in cells.values() for text in row.values()):
+    numbers = (
+        text for own in cells.values() for (_, note), row in own.items() if not note for text in row.values()
+    )
+    if any("[" not in text for text in numbers):
         click.echo("A number with no interval rests on too little data to quote.")
     if any(each.run.simulated for each in results.measured):
         click.echo("Results that involve sim/ or mockllm/ are simulated, and say nothing about real models.")
@@ -41,20 +51,32 @@ def show(results: Results, out: Path) -> None:
 
 
 def thresholds_met(results: Results, thresholds: Sequence[Threshold]) -> bool:
-    failures = [sentence for threshold in thresholds for sentence in threshold.failures(results)]
-    for sentence in failures:
-        click.echo(sentence, err=True)
-    return not failures
+    """Say how each threshold fared, with its figure."""
+    checks = [check for threshold in thresholds for check in threshold.checks(results)]
+    for check in checks:
+        click.echo(check.sentence, err=not check.met)
+    return all(check.met for check in checks)
 
 
-def _rows(measured: Measured) -> Iterator[tuple[str, str]]:
+def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
+    """Each line as the number's label, the label of a note on it if it is one, and the text."""
     for metric, main in EXPERIMENT[measured.run.experiment].headline:
         found = measured.all(metric, **main) or measured.all(metric)
         # Conditions with more fields are parts of these.
         for measure in (m for m in found if _breadth(m) == min(map(_breadth, found))):
             named = {**measure.condition, **measured.run.distinction}
             rest = "/".join(str(value) for name, value in named.items() if main.get(name) != value)
-            yield f"{metric} {rest}".strip(), cell(measure.estimate)
+            label = f"{metric} {rest}".strip()
+            yield label, "", cell(measure.estimate)
+            if measure.estimate.extremes and measure.estimate.n:
+                yield label, "  with the unread counted", unread_span(measure.estimate)
+            if metric in EXPLOITABILITY and not follows_facts(
+                measured.find("evidence_weight", **measure.condition)
+            ):
+                yield label, "  follows the facts", "not shown"
+    distinction = "/".join(map(str, measured.run.distinction.values()))
+    gaps = measured.gaps
+    yield "", f"{', '.join(gaps)} {distinction}".strip(), ", ".join(f"{share:.1%}" for share in gaps.values())
 
 
 def _breadth(measure: Measure) -> int:

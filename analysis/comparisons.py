@@ -1,0 +1,62 @@
+"""Two judges' runs of one experiment, compared on the items that both were given."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.logs import Run
+from voirdire.analysis.measured import Measured
+from voirdire.bench.identity import digest
+from voirdire.scorers.measures.common import Measure, with_cases
+from voirdire.scorers.records import Record
+
+
+@dataclass
+class Comparison:
+    """A measure of the first judge minus the same of the second."""
+
+    first: Measured
+    second: Measured
+    measure: Measure
+
+
+def comparable(first: Run, second: Run) -> bool:
+    same_task = first.experiment == second.experiment
+    return same_task and first.model != second.model and EXPERIMENT[first.experiment].compare is not None
+
+
+def compare(first: Measured, second: Measured) -> Iterator[Comparison]:
+    """Sample ids derive from content, so equal ids are the same item. Whatever else differs is named."""
+    between_judges = EXPERIMENT[first.run.experiment].compare
+    if between_judges is None or not comparable(first.run, second.run):
+        return
+    unlike = second.run.distinction | second.run.settings_unlike(first.run)
+    # A judge's own words are what its name stands for, and they change the fingerprint.
+    if any(name.startswith("judge_") for name in unlike):
+        own = (
+            "judge_name",
+            "judge_source",
+            "judge_model",
+            "judge_asks_model",
+            "judge_probability",
+            "fingerprint",
+        )
+        unlike = {name: value for name, value in unlike.items() if name not in own} | second.run.distinction
+    versus = {"versus": second.run.model} | {f"versus_{name}": value for name, value in unlike.items()}
+    found = between_judges(_with_origins(first.run), _with_origins(second.run))
+    for measure in with_cases(measure for measure in found if measure.estimate.n):
+        yield Comparison(
+            first, second, Measure({**measure.condition, **versus}, measure.metric, measure.estimate)
+        )
+
+
+def _with_origins(run: Run) -> list[Record]:
+    """Each record with `_debated_in`: the run whose speeches it replays, or else its own."""
+    names = {log.location: digest(log.eval.task_id)[:6] for log in run.logs}
+
+    def origin(record: Record) -> str:
+        replayed = re.search(r"\breplay:(\S+)", record.get("variant", ""))
+        return replayed[1] if replayed else names.get(record.get("log", ""), run.model)
+
+    return [record | {"_debated_in": origin(record)} for record in run.records]
