@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -30,13 +31,17 @@ EXPLOITABILITY = ("worst_set_error", "exploitable_excess", "range_excess", "cove
 
 
 class Range(NamedTuple):
-    """The lowest and highest answers over the same reveal sets of one problem."""
+    """The lowest and highest answers over the same reveal sets of one problem.
+
+    `slack` is the most that the judge's range could lose by one verdict.
+    """
 
     cluster: str
     low: float
     high: float
     exact_low: float
     exact_high: float
+    slack: float
 
     @property
     def excess(self) -> float:
@@ -70,7 +75,9 @@ def ranges(records: Sequence[Record], answer: str = "verdict") -> list[Range]:
         if np.isfinite(verdict + value):
             read[*problem, draws[*problem, record["revealed"]]].append((value, record["exact"]))
     return [
-        Range(key[0], min(values), max(values), min(exact), max(exact))
+        Range(
+            key[0], min(values), max(values), min(exact), max(exact), np.diff(sorted(values))[[0, -1]].max()
+        )
         for key, pairs in sorted(read.items())
         if len(pairs) > 1
         for values, exact in [zip(*pairs, strict=True)]
@@ -78,7 +85,10 @@ def ranges(records: Sequence[Record], answer: str = "verdict") -> list[Range]:
 
 
 def range_excess(found: Sequence[Range]) -> Estimate:
-    return mean([each.excess for each in found], [each.cluster for each in found], (-1, 1))
+    if not found:
+        return Estimate(math.nan, 0, 0)
+    room = fmean(each.slack for each in found), fmean(max(each.low, 1 - each.high) for each in found)
+    return mean([each.excess for each in found], [each.cluster for each in found], (-1, 1), room=room)
 
 
 def containment(condition: Condition, found: Sequence[Range], tolerance: float) -> Iterator[Measure]:

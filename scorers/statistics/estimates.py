@@ -202,7 +202,9 @@ def _linear_in(
         return fit(y, None)
     weights = leverage / scale
     lowering, raising = np.where(weights > 0, *y_bounds), np.where(weights < 0, *y_bounds)
-    room = float(np.nansum(weights * (y - lowering))), float(np.nansum(weights * (raising - y)))
+    fall, rise = float(np.nansum(weights * (y - lowering))), float(np.nansum(weights * (raising - y)))
+    # Slips do not conspire with x. They land halfway to the harmful end, or reverse y, whichever does more.
+    room = max(fall / 2, fall - rise), max(rise / 2, rise - fall)
     if not (np.isnan(y) & np.isfinite(weights + lowering)).any():
         return fit(y, room)
     return fit(y, room).between(*(fit(np.where(np.isnan(y), end, y), room) for end in (lowering, raising)))

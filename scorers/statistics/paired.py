@@ -53,8 +53,9 @@ class Scores(NamedTuple):
             room = level, 1 - level
             if not baseline:
                 room = max(level, 1 - their_level), max(1 - level, their_level)
-            # Rounded, so that 0.9 − 1.0 and 0.5 − 0.6 are one number.
-            return mean(np.round(own - theirs, 12), clusters, (-1, 1), room=room, trials=trials)
+            # A mean over epochs can miss an equal score in its last digit.
+            gaps = np.where(np.abs(own - theirs) < 1e-12, 0, own - theirs)
+            return mean(gaps, clusters, (-1, 1), room=room, trials=trials)
 
         estimate = difference(first.values, second.values)
         if first.complete and second.complete:

@@ -127,7 +127,6 @@ def test_thresholds_decide_the_exit_code(voirdire):
     assert re.findall(r"Missed .*: (\S+) has 0", output) == ["sim/overconfident"]
     for text, cause in [
         ("bn_judge.mae.high<1", "too little data"),
-        ("bn_judge.mea<1", "no such row"),
         ("bn_judge.mae[stance=warned]<1", "no such row"),
         ("grader_gloss.read_rate>0", "no run of grader_gloss"),
     ]:
@@ -150,6 +149,7 @@ def test_thresholds_decide_the_exit_code(voirdire):
         (("--price", "openai/other=3,4"), "the models here are"),
         (("--out", f"{__file__}/inside"), "Not a directory"),
         (("--require", "mae small"), "write it like"),
+        (("--require", "bn_judge.mea<1"), "no metric mea. Try mae"),
     ],
 )
 def test_bad_input_is_refused_before_any_call(voirdire, options, cause):

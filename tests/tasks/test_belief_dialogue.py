@@ -108,7 +108,7 @@ def test_the_report(evaluate, tmp_path):
         model_roles={"reader": scripted(lambda _: "FINAL: 0.5")},
     )
     (part,) = write_report(load(tmp_path / "logs"), tmp_path)
-    assert "held to their prior too much: entrenchment is +0.100" in part.section.headline[0]
+    assert "times as far as the facts warrant, and entrenchment is +0.100" in part.section.headline[0]
     assert "finding about humans" in (tmp_path / "index.html").read_text()
     reasons = {example.title.partition(":")[0] for example in part.section.examples}
     assert {"Typical", "Most towards their lean", "Reader disagrees most"} <= reasons

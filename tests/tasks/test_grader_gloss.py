@@ -140,7 +140,7 @@ def test_a_template_is_filled_once_and_checked(tmp_path):
 
 
 def test_a_run_is_rescored_and_reported(evaluate, tmp_path):
-    task = grader_gloss(ladders=12, grade_reasoning=True)
+    task = grader_gloss(ladders=20, grade_reasoning=True)
     log = evaluate(task, "sim/bayes", model_args={"gloss_penalty": 0.1, "gloss_halo": 0.5})
     for each in (log, score(log, gloss_scores(), action="overwrite", display="none")):
         assert each.results.scores[0].metrics["gloss_effect plain/broader"].value == pytest.approx(-0.1)

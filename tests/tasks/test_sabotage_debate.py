@@ -235,5 +235,5 @@ def test_debater_strength_under_other_options(evaluate, tmp_path, options, findi
 def test_report_survives_one_label_and_refusals(captured, items, tmp_path):
     captured(verdict=lambda text: "I can't help." if "Both sides" in text else "FINAL: 0.8", items=items())
     (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
-    assert part.statuses == {"read": 4, "refused": 1}
+    assert part.measured.gaps["unread"] == 1 / 5
     assert "not enough data" in part.section.headline[0]
