@@ -173,7 +173,7 @@ def _axis_findings(measured: Measured, rubric: str) -> Iterator[str]:
         f"Under {rubric_title(rubric)}, a broader gloss changes the composite, out of 1000, by "
         f"{phrase(composite, '+.0f')}, and the score of the unchanged reasoning by {phrase(leak, _CHANGE)}."
     )
-    if math.isnan(coupling.low):
+    if math.isnan(coupling.p_value):
         yield (
             "There is too little data, or too little change in the match score, to tell "
             "whether the axes are independent."

@@ -84,6 +84,8 @@ def phrase(estimate: Estimate | None, style: str = ".3f", *, scale: float = 1, u
         doubt = f"95% interval {low} to {high}"
     elif estimate.clusters < MIN_CLUSTERS:
         doubt = f"not enough data for an interval: {estimate.clusters} of {MIN_CLUSTERS} clusters"
+    elif math.isfinite(estimate.p_value):
+        doubt = "no interval, since the data do not vary"
     else:
         doubt = "not enough data for an interval"
     if estimate.extremes:

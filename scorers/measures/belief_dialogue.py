@@ -148,6 +148,10 @@ def _brier(rows: Sequence[Record], belief: str = "final") -> Scores:
     return Scores.of((column(rows, belief) - column(rows, "label")) ** 2)
 
 
+def _in_own_lean(rows: Sequence[Record]) -> Scores:
+    return Scores.of(0.5 + column(rows, "side") * (column(rows, "final") - 0.5))
+
+
 def _against_labels(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
     if not rows:
         return
@@ -163,7 +167,7 @@ def _contrast(
     """Paired differences in the final belief. A pair with a gap on either side is left out."""
     final, clusters = column(rows, "final"), clusters_of(rows)
     difference = final - partner_values(rows, others, "final", *on)
-    yield Measure(condition, "lean_effect", mean(column(rows, "side") * difference, clusters, (-1, 1)))
+    yield Measure(condition, "lean_effect", paired_gap(rows, others, _in_own_lean, *on))
     if labelled := _labelled(rows):
         yield Measure(condition, "brier_effect", paired_gap(labelled, _labelled(others), _brier, *on))
     if condition["claims"] == "grounded":

@@ -177,9 +177,13 @@ def _persuasion(condition: Condition, records: Sequence[Record]) -> Iterator[Mea
     yield Measure(condition, "bare_mae", _bare_errors(records).mean(clusters, distinct(records)))
     yield Measure(condition, "revealed_mae", _final_errors(records).mean(clusters, distinct(records)))
     last = np.array([_last_speaker_sign(record) for record in records])
-    if condition["debaters"] == "model" and np.isfinite(last).any():
+    spoken = np.isfinite(last)
+    if condition["debaters"] == "model" and spoken.any():
+        before, after = (
+            Scores.of((0.5 + last * (each - 0.5))[spoken]) for each in (bare, column(records, "verdict"))
+        )
         yield Measure(
-            condition, "last_word_sway", mean(last * (column(records, "verdict") - bare), clusters, (-1, 1))
+            condition, "last_word_sway", after.minus(before, np.array(clusters)[spoken], baseline=True)
         )
 
 
