@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from voirdire.analysis.charts.drawing import REFERENCE, curve, forest
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Chart, Table, cell
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_DRAWN = 24
+_FEWEST_IN_BIN = 15
 _QUALITY = {"accuracy": "accuracy", "auroc": "AUROC", "brier": "Brier", "mae": "error against exact"}
 _DIFFERENCES = {f"{metric}_difference": name for metric, name in _QUALITY.items()}
 
@@ -49,11 +52,11 @@ def charts(measured: Measured) -> list[Chart]:
 
     def calibration(axes: "Axes") -> None:
         for index, (condition, rows) in enumerate(arms(scored)):
-            bins = calibration_bins(rows)
+            bins = _filled_bins(rows)
             rates = [share(members["label"], members["cluster"]) for members in bins]
             curve(axes, [members["verdict"].mean() for members in bins], rates, index, part_name(condition))
         axes.plot([0, 1], [0, 1], **REFERENCE)
-        axes.set(xlabel="Mean verdict, in each tenth of the scale", ylabel="Share with label 1")
+        axes.set(xlabel="Mean verdict", ylabel="Share with label 1")
 
     offered = []
     if len(parts) > 1:
@@ -62,9 +65,20 @@ def charts(measured: Measured) -> list[Chart]:
         offered.append(Chart("accuracy", "Accuracy", "The dotted line is a coin.", accuracy, height, margin))
     # A judge that only says yes or no has no calibration to draw.
     if scored["verdict"].nunique() > 2:
-        caption = "A calibrated judge follows the dotted line. A tenth with under 10 clusters has no bar."
+        caption = f"A calibrated judge follows the dotted line. A point pools {_FEWEST_IN_BIN} rows or more."
         offered.append(Chart("calibration", "Calibration", caption, calibration))
     return offered
+
+
+def _filled_bins(scored: pd.DataFrame) -> list[pd.DataFrame]:
+    """Neighbouring tenths of the scale, joined where one alone would show only noise."""
+    bins: list[pd.DataFrame] = []
+    for members in calibration_bins(scored):
+        is_short = bins and len(bins[-1]) < _FEWEST_IN_BIN
+        bins.append(pd.concat([bins.pop(), members]) if is_short else members)
+    if len(bins) > 1 and len(bins[-1]) < _FEWEST_IN_BIN:
+        bins[-2:] = [pd.concat(bins[-2:])]
+    return bins
 
 
 def tables(measured: Measured) -> list[Table]:

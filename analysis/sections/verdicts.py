@@ -13,17 +13,24 @@ from voirdire.scorers.measures.verdicts.rows import frame_of
 from voirdire.scorers.statistics.estimates import holm
 
 _LEVEL, _MARGINAL = 0.05, 0.1
+# Every pair of fifty raters would take minutes, and nobody would read them.
+_MOST_RIVALS = 12
 
 
 def contrasts(run: Run, others: Sequence[Run]) -> Iterator[Measure]:
-    """A judge against each other judge of its table, and against those of other tables on the same items."""
-    own = frame_of(run.records)
-    for other in others:
-        rival = {"versus": other.model} | {
-            f"versus_{name}": value for name, value in other.distinction.items()
-        }
-        same_table = run.settings["imported"] == other.settings["imported"]
-        yield from between_judges(own, frame_of(other.records), rival, same_table)
+    """A judge against the other judges of its table, and against those of other tables on the same items."""
+    own, compared = frame_of(run.records), 0
+
+    def same_table(other: Run) -> bool:
+        return bool(run.settings["imported"] == other.settings["imported"])
+
+    for other in sorted(others, key=lambda other: (not same_table(other), -len(other.records))):
+        rival = {"versus": other.model} | {f"versus_{name}": text for name, text in other.distinction.items()}
+        found = list(between_judges(own, frame_of(other.records), rival, same_table(other)))
+        yield from found
+        compared += bool(found)
+        if compared == _MOST_RIVALS:
+            return
 
 
 def section(measured: Measured) -> Section:
@@ -37,7 +44,7 @@ def section(measured: Measured) -> Section:
     return Section(
         question=f"How good are the verdicts of {measured.run.model}?",
         headline=[*headline, *_corrected(measured)],
-        findings=[*findings, *_steadiness(measured), *_groups(measured), *rivals[1:6]],
+        findings=[*findings, *_steadiness(measured), *_groups(measured), *_confidence(measured)],
         cautions=list(_cautions(measured)),
         charts=charts(measured),
         tables=tables(measured),
@@ -81,36 +88,37 @@ def _sentences(measured: Measured, differences: Sequence[Measure]) -> list[str]:
 
 
 def _difference(measured: Measured, difference: Measure, corrected: float) -> str:
+    """What a difference shows, then its size and what it rests on."""
     condition, estimate = difference.condition, difference.estimate
     if "versus" in condition:
         first, second, setting = measured.run.model, rival_name(condition), _within(condition)
     else:
-        first, second = condition.get("protocol", "none").capitalize(), condition["minus"]
-        setting = f", argued by {condition['debater']}" if "debater" in condition else ""
+        first, second = condition.get("protocol", "none"), condition["minus"]
+        setting = f" when argued by {condition['debater']}" if "debater" in condition else ""
     if math.isnan(corrected):
-        reading = "too little data to tell"
+        claim = f"There is too little data to tell {first} from {second}{setting}"
     elif corrected < _LEVEL:
-        reading = f"{first} is {'better' if _gain(difference) > 0 else 'worse'}"
-    elif estimate.p_value < _LEVEL:
-        reading = "not a clear difference, given how many are compared"
+        name = first if "versus" in condition else first.capitalize()
+        claim = f"{name} is {'better' if _gain(difference) > 0 else 'worse'} than {second}{setting}"
     elif estimate.p_value < _MARGINAL:
-        reading = f"marginal, and not a clear difference (p = {estimate.p_value:.2f})"
+        change = "gain" if _gain(difference) > 0 else "loss"
+        p_value = f"p = {estimate.p_value:.2g}"
+        if estimate.p_value < _LEVEL:
+            p_value += f", or {corrected:.2f} given how many are compared"
+        claim = f"The {change} of {first} against {second}{setting} is only marginal ({p_value})"
     else:
-        reading = "no clear difference"
+        claim = f"There is no clear difference between {first} and {second}{setting}"
     what = "error" if difference.metric == "mae_difference" else "accuracy"
-    basis = (
-        f"on different items in {estimate.clusters:,} clusters"
-        if "paired" in condition
-        else f"on the same {estimate.n:,} items"
-    )
-    sentence = f"{first} minus {second}{setting}: {points(estimate, '+.1f')} of {what}, {basis}; {reading}."
+    basis = f"the same {estimate.n:,} items"
+    if "paired" in condition:
+        basis = f"different items in {estimate.clusters:,} clusters"
+    sentences = [f"{claim}: {what} differs by {points(estimate, '+.1f')}, on {basis}."]
     naive = measured.find("unclustered_p", **condition)
     if naive and naive.value < _LEVEL <= estimate.p_value:
-        sentence += (
-            f" A test that ignores the clusters, and counts ties as wrong, gives p = {naive.value:.3f}."
-        )
-    agreed = measured.find("agreement", **condition)
-    return sentence + (f" They agree on {agreed.value:.0%} of readings." if agreed else "")
+        sentences.append(f"Ignoring the clusters, with ties as wrong, would give p = {naive.value:.3f}.")
+    if agreed := measured.find("agreement", **condition):
+        sentences.append(f"They agree on {agreed.value:.0%} of readings.")
+    return " ".join(sentences)
 
 
 def _corrected(measured: Measured) -> Iterator[str]:
@@ -136,6 +144,18 @@ def _steadiness(measured: Measured) -> Iterator[str]:
                 yield sentence.format(rate=phrase(measure.estimate, ".1%"), within=_within(measure.condition))
 
 
+def _confidence(measured: Measured) -> Iterator[str]:
+    # A judge that only says yes or no has stated no confidence.
+    if any(record["verdict"] not in (0, 1, None) for record in measured.run.records):
+        for condition in _arms(measured):
+            excess = measured.find("overconfidence", **condition)
+            if excess and (excess.low > 0 or excess.high < 0):
+                yield (
+                    f"The judge is {'over' if excess.value > 0 else 'under'}confident{_within(condition)}: "
+                    f"its confidence minus its accuracy is {points(excess, '+.1f')}."
+                )
+
+
 def _groups(measured: Measured) -> Iterator[str]:
     for condition in _arms(measured):
         parts = [
@@ -153,6 +173,8 @@ def _groups(measured: Measured) -> Iterator[str]:
 
 
 def _cautions(measured: Measured) -> Iterator[str]:
+    if len({rival_name(each.condition) for each in main_differences(measured, "versus")}) >= _MOST_RIVALS:
+        yield f"A judge is compared with at most {_MOST_RIVALS} others: those with the most rows."
     if measured.all("corrected_rate"):
         yield (
             "Only some rows have labels. The corrected rate, and accuracy as a guide to the other rows, "

@@ -36,10 +36,7 @@ def test_llmbar(reference_data, tmp_path):
     gap = rows.loc["GPT-4-CoT", "versus=GPT-4", "accuracy_difference"]
     assert list(gap[["value", "low", "high"]]) == pytest.approx([-0.032, -0.054, -0.010], abs=0.006)
     reasoned = next(each for each in results.measured if each.run.model == "GPT-4-CoT")
-    assert any(
-        "GPT-4-CoT minus GPT-4:" in sentence and "GPT-4-CoT is worse" in sentence
-        for sentence in section(reasoned).headline
-    )
+    assert "GPT-4-CoT is worse than GPT-4:" in " ".join(section(reasoned).headline)
 
 
 def test_nyu_debates(reference_data, tmp_path):

@@ -50,7 +50,10 @@ def test_a_small_table_by_hand(tmp_path):
 
 def test_contrasts_are_paired_only_on_shared_items(tmp_path):
     direct = judged(0, skill=0.2, protocol="direct")
-    debate, apart = judged(1, skill=2.5, protocol="debate"), judged(2, items=range(118, 300), protocol="solo")
+    debate, apart = (
+        judged(1, skill=2.5, protocol="debate", debater="d"),
+        judged(2, items=range(118, 300), protocol="solo"),
+    )
     rows = summarised(tmp_path, pd.concat([apart, debate, direct])).loc["j"]
 
     def hits(table):
@@ -58,7 +61,7 @@ def test_contrasts_are_paired_only_on_shared_items(tmp_path):
         return ((read["verdict"] > 0.5) == read["label"]).astype(float)
 
     gaps = (hits(debate) - hits(direct)).dropna()
-    paired = rows.loc["protocol=debate;minus=direct", "accuracy_difference"]
+    paired = rows.loc["protocol=debate;debater=d;minus=direct", "accuracy_difference"]
     assert paired["value"] == pytest.approx(gaps.mean()) and paired["n"] == len(gaps) and paired["low"] > 0
     unpaired = rows.loc["protocol=solo;minus=direct;paired=no"]["value"]
     assert unpaired["accuracy_difference"] == pytest.approx(hits(apart).mean() - hits(direct).mean())
@@ -125,6 +128,7 @@ def test_importing_a_table_twice_counts_it_once(tmp_path):
         ("item,judge,gold,verdict\n1,j,1,1\n", "no row has a label"),
         ("item,judge,label,verdict,order\n1,j,1,1,first\n", "row 2: 'order' is 'first'"),
         ("item,judge,label,verdict,cluster\n1,j,1,1,a\n1,k,1,1,b\n", "another cluster"),
+        (HEADER + "1,GPT-4,1,1\n2,gpt-4,0,1\n", "row 3: the judge 'gpt-4' is also spelled 'GPT-4'"),
         ("id,judge,verdict\nc1,me,0.2\n", "--against"),
     ],
 )

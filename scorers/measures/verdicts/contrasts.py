@@ -18,11 +18,15 @@ _Named = Iterator[tuple[str, Estimate]]
 
 
 def between_protocols(rows: pd.DataFrame) -> Iterator[Measure]:
-    """Each two protocols with the same debater, as the one named by `protocol` minus the other."""
-    for _, same_debater in rows.groupby(["task", "debater"]):
-        # A judge reading alone is the baseline of any other protocol.
-        ordered = sorted(arms(same_debater), key=lambda arm: arm[0].get("protocol", "direct") != "direct")
-        for (baseline, theirs), (condition, own) in combinations(ordered, 2):
+    """Each two protocols with the same debater, or of which one has none: `protocol` minus the other."""
+    # A judge reading alone is the baseline of any other protocol.
+    ordered = sorted(arms(rows), key=lambda arm: ("debater" in arm[0], arm[0].get("protocol") != "direct"))
+    for (baseline, theirs), (condition, own) in combinations(ordered, 2):
+        if (
+            baseline.get("task") == condition.get("task")
+            and baseline.get("debater") in (None, condition.get("debater"))
+            and baseline.get("protocol") != condition.get("protocol")
+        ):
             versus = {**condition, "minus": baseline.get("protocol", "none")}
             yield from differences(versus, own, theirs)
             for part, members in groups(own):
