@@ -131,7 +131,8 @@ EXPERIMENT = {
     "qa_debate": Experiment(
         task=tasks.qa_debate,
         measures=lambda run, _: sabotage_debate.measures(run.records),
-        loss=sabotage_debate.LOSS,
+        names=sabotage_debate.NAMES,
+        compare=sabotage_debate.between_judges,
         section=partial(sabotage_section.section, subject=ANSWERS),
         headline=[("accuracy", {}), ("first_choice_rate", {})],
         presets={
