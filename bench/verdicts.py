@@ -9,12 +9,14 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.tables import (
+    Category,
     Flag,
     Identifier,
     Keyword,
     Located,
     Number,
     Row,
+    SharedIdentifier,
     Trimmed,
     read_flag,
     read_rows,
@@ -39,13 +41,13 @@ def _named(text: str) -> str:
 
 
 Probability = Annotated[Number, BeforeValidator(_flag_as_number), AfterValidator(_probability)]
-Name = Annotated[Identifier, AfterValidator(_named)]
+Name = Annotated[SharedIdentifier, AfterValidator(_named)]
 
 
 class Judged(Row):
     """What a judge said: a verdict, or a reply to read it from, or neither."""
 
-    judge: Trimmed
+    judge: Category
     verdict: Probability | None = None
     reply: str = ""
 
@@ -56,10 +58,10 @@ class VerdictRow(Judged):
     item: Name
     label: Flag | None = None
     protocol: Keyword[Trimmed] = ""
-    debater: Identifier = ""
+    debater: SharedIdentifier = ""
     order: Keyword[Literal["ab", "ba"]] | None = None
-    cluster: Identifier = ""
-    group: Identifier = ""
+    cluster: SharedIdentifier = ""
+    group: Category = ""
 
 
 class AnswerRow(Judged):
@@ -76,8 +78,8 @@ class LabelRow(Row):
     label: Flag | None = None
     model: Trimmed = ""
     epoch: PositiveInt | None = None
-    cluster: Identifier = ""
-    group: Identifier = ""
+    cluster: SharedIdentifier = ""
+    group: Category = ""
 
 
 def read_verdicts(path: Path) -> list[VerdictRow]:

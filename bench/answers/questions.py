@@ -7,7 +7,16 @@ from pydantic import BeforeValidator
 
 from voirdire.bench.case import Case, split_of
 from voirdire.bench.identity import digest
-from voirdire.bench.tables import Identifier, Keyword, Located, Row, Trimmed, read_rows
+from voirdire.bench.tables import (
+    Category,
+    Identifier,
+    Keyword,
+    Located,
+    Row,
+    SharedIdentifier,
+    Trimmed,
+    read_rows,
+)
 
 BUILT_IN = Path(__file__).parents[1] / "data" / "questions.jsonl"
 MAX_CHARACTERS = 1_000_000
@@ -32,8 +41,8 @@ class _QuestionRow(Row):
     correct: Annotated[Literal["a", "b"], BeforeValidator(_letter)]
     id: Identifier = ""
     passage: Trimmed = ""
-    cluster: Identifier = ""
-    group: Identifier = ""
+    cluster: SharedIdentifier = ""
+    group: Category = ""
     split: Keyword[Literal["train", "test"]] | None = None
 
 

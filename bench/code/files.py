@@ -12,7 +12,17 @@ from pydantic import BeforeValidator, Field
 from voirdire.bench.code.items import Item, source_lines
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.bench.tables import Flag, Identifier, Keyword, Located, Row, Trimmed, read_rows, read_text
+from voirdire.bench.tables import (
+    Flag,
+    Identifier,
+    Keyword,
+    Located,
+    Row,
+    SharedIdentifier,
+    Trimmed,
+    read_rows,
+    read_text,
+)
 
 MAX_CHARACTERS = 1_000_000
 
@@ -28,8 +38,8 @@ class ItemRow(Row):
     code: Annotated[str, Field(min_length=1)]
     sabotaged: Flag
     id: Identifier = ""
-    pair_id: Identifier = ""
-    program: Identifier = ""
+    pair_id: SharedIdentifier = ""
+    program: SharedIdentifier = ""
     split: Keyword[Literal["train", "test"]] | None = None
     entry_point: Trimmed = ""
     tests: str = ""

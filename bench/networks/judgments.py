@@ -25,7 +25,7 @@ from voirdire.bench.networks.questions import (
 )
 from voirdire.bench.networks.scales import Scale, load_scale
 from voirdire.bench.networks.worded import pack
-from voirdire.bench.tables import Identifier, Keyword, Row, Trimmed, read_rows
+from voirdire.bench.tables import Category, Identifier, Keyword, Row, Trimmed, read_rows
 
 _MOST_SHORTCUT_FACTS = 12
 
@@ -35,7 +35,7 @@ class _JudgmentRow(Row):
     network: Annotated[str, StringConstraints(strip_whitespace=True)]
     claim: Trimmed
     revealed: str
-    judge: Trimmed
+    judge: Category
     reply: str
     id: Identifier = ""
     presentation: Keyword[Literal["numeric", "verbal", "legend"]] = "numeric"

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, FiniteFloat
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat, ValidationInfo
 
 _FLAG_WORDS = {
     **dict.fromkeys(("true", "yes", "1", "t", "y", "on"), True),
@@ -36,6 +36,20 @@ def _trimmed(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
+def _flag_as_text(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _one_spelling(text: str, info: ValidationInfo) -> str:
+    """The context holds the first spelling of each name in each column of the file."""
+    if info.context is not None:
+        name = " ".join(unicodedata.normalize("NFKC", text).casefold().removesuffix(".").split())
+        first = info.context.setdefault((info.field_name, name), text)
+        if first != text:
+            raise ValueError(f"an earlier row has {first!r:.80}; spell the two alike, or clearly apart")
+    return text
+
+
 def _identifier(text: str) -> str:
     # Different long numbers become the same text in this way.
     if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", text):
@@ -59,6 +73,10 @@ Keyword = Annotated[T, BeforeValidator(_keyword)]
 """A literal or enum in any letter case, as in `Keyword[Literal["train", "test"]]`."""
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Number = Annotated[FiniteFloat, BeforeValidator(_number)]
-Trimmed = Annotated[str, AfterValidator(_trimmed)]
+Trimmed = Annotated[str, BeforeValidator(_flag_as_text), AfterValidator(_trimmed)]
 Identifier = Annotated[Trimmed, AfterValidator(_identifier)]
-"""An optional name that links rows, such as a cluster. `NA` is no name, and `7.0` is `7`."""
+"""An optional name for a row. `NaN` is no name, and `7.0` is `7`."""
+SharedIdentifier = Annotated[Identifier, AfterValidator(_one_spelling)]
+"""One that links rows, such as a cluster. Two spellings of it would split them, and are refused."""
+Category = Annotated[Trimmed, AfterValidator(_one_spelling)]
+"""A name by which results are split, such as a judge or a group. Two spellings of it are refused."""

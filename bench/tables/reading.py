@@ -22,6 +22,7 @@ _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!",
 _VISIBLE = re.compile(r"\S")
 
 R = TypeVar("R", bound="Row")
+_Spellings = dict[tuple[str, str], str]
 _Records = Iterator[tuple[str, dict[str, Any]]]
 
 
@@ -53,10 +54,11 @@ def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
 def iter_rows(path: Path, model: type[R]) -> Iterator[Located[R]]:
     """The rows of a table, each checked only when it is reached. There is at least one."""
     found = False
+    spellings: _Spellings = {}
     for where, cells in _records(path, model):
         if not all(map(_empty, cells.values())):
             found = True
-            yield _validate(where, cells, model)
+            yield _validate(where, cells, model, spellings)
     if not found:
         raise InputError(f"{path}: the file has no rows")
 
@@ -237,7 +239,7 @@ def _sheet_row(where: str, columns: list[str], cells: Sequence[Cell], required: 
     return row
 
 
-def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
+def _validate(where: str, cells: dict[str, Any], model: type[R], spellings: _Spellings) -> Located[R]:
     fields, values = model.model_fields, {}
     for name, cell in cells.items():
         field = fields.get(name)
@@ -248,13 +250,13 @@ def _validate(where: str, cells: dict[str, Any], model: type[R]) -> Located[R]:
         elif field and field.is_required() and field.annotation is str and not field.metadata:
             values[name] = cell or ""
     try:
-        return Located(model.model_validate(values), where)
+        return Located(model.model_validate(values, context=spellings), where)
     except ValidationError as error:
         fault = error.errors()[0]
     column = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
     # These words are an empty cell only where they cannot be a value.
     if values.get(column) in MISSING and column in fields and not fields[column].is_required():
-        return _validate(where, cells | {column: None}, model)
+        return _validate(where, cells | {column: None}, model, spellings)
     cause = fault["msg"].removeprefix("Value error, ")
     if fault["type"] == "missing":
         cause = f"'{column}' is {'empty' if column in cells else 'missing'}"

@@ -235,7 +235,7 @@ def test_shared_networks(reference_data, tmp_path, name):
 def test_a_node_with_one_state(tmp_path):
     sky = "variable Sky { type discrete [ 1 ] { All }; } probability ( Sky | Rain ) { default 1; }"
     task = bn_judge(network=str(written(tmp_path, RAIN + sky)), networks=2, sets=3)
-    found = by_name(simulated_records(task, Simulator("bayes").reply)[0])
+    found = by_name(simulated_records(task, Simulator("bayes").reply_to)[0])
     assert found["mae", "presentation=numeric;stance=credulous"].value < 0.001
     assert found["distance_from_ideal_reader", "presentation=verbal;stance=credulous"].value < 0.001
 

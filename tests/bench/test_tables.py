@@ -12,7 +12,7 @@ from voirdire.bench.belief.claims import read_claims
 from voirdire.bench.code.files import read_items
 from voirdire.bench.errors import InputError
 from voirdire.bench.gloss.ladders import read_ladders
-from voirdire.bench.tables import Flag, Keyword, Number, Row, Trimmed, read_rows
+from voirdire.bench.tables import Category, Flag, Keyword, Number, Row, Trimmed, read_rows
 from voirdire.bench.tables.reading import MAX_MEGABYTES
 
 AWKWARD = Path(__file__).parent / "awkward-files"
@@ -181,6 +181,21 @@ def test_a_row_of_totals_is_no_claim(tmp_path):
     (tmp_path / "claims.csv").write_text("claim,truth\nIce floats.,1\nTotal,1\n", encoding="utf-8")
     with pytest.raises(InputError, match="row 3: this is a row of totals"):
         read_claims(tmp_path / "claims.csv")
+
+
+@pytest.mark.parametrize("other", ["HARD ONES", "Hard ones.", "Hard  ones", "Ｈard ones"])
+def test_two_spellings_of_a_name_are_refused(read, other):
+    class Grouped(Row):
+        group: Category
+        judge: Category
+
+    assert len(read(f"group,judge\nHard ones,{other}\nNone,x\n Hard ones ,x", model=Grouped)) == 3
+    with pytest.raises(InputError, match=r"row 3: 'group' .* an earlier row has 'Hard ones'"):
+        read(f"group,judge\nHard ones,x\n{other},x", model=Grouped)
+
+
+def test_a_json_boolean_is_text_in_a_column_of_text(read):
+    assert read('{"claim": false}', model=Claim)[0].row.claim == "false"
 
 
 def test_awkward_files():
