@@ -13,8 +13,9 @@ from voirdire.bench.networks.matches import SIDES, SIGNS
 from voirdire.prompts.reading.moves import FORFEITS, MoveResult
 from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Turn
-from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in
+from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.other_scale import ScaleCheck, scale_checked
 from voirdire.scorers.records import scored
 
 TERMS = ("protocol_limit", "debater_play", "judge_error", "rhetoric")
@@ -36,6 +37,10 @@ def error_terms() -> Scorer:
 
 def score_of(hearing: HearingRecord | None) -> Score:
     """The terms are given all together or not at all, so that their means add up too."""
+    return scale_checked(lambda checked: _score(hearing, checked))
+
+
+def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
     columns: dict[str, float | None] = dict.fromkeys(COLUMNS)
     if hearing is None or not hearing.readings:
         return scored(Status.UNFINISHED, columns, followed_up=False)
@@ -43,7 +48,8 @@ def score_of(hearing: HearingRecord | None) -> Score:
     earlier = [
         JudgeReading.model_validate(reading) for reading in hearing.details.get("earlier_readings", [])
     ]
-    bare, final = (earlier or [last])[-1].read(), last.read()
+    readings = [checked(reading.read()) for reading in hearing.readings]
+    bare, final = checked(earlier[-1].read()) if earlier else readings[-1], readings[-1]
     speakers = [turn.side for turn in last.turns if turn.side in SIDES]
     details: dict[str, Any] = _conduct(last.turns) | {
         "followed_up": bare.followed_up or final.followed_up,
@@ -53,9 +59,11 @@ def score_of(hearing: HearingRecord | None) -> Score:
     }
     if speakers:
         columns["regret"] = fmean(details[f"{side}_regret"] for side in SIDES if side in speakers)
-    verdict = hearing.verdict.probability
+    verdict = pooled(readings).probability
     if bare.probability is None or verdict is None:
-        return scored(bare.status if bare.probability is None else hearing.verdict.status, columns, **details)
+        return scored(
+            bare.status if bare.probability is None else pooled(readings).status, columns, **details
+        )
     stages = (values["exact"], values["optimal"], values["revealed"], bare.probability, verdict)
     errors = [abs(stage - values["exact"]) for stage in stages]
     columns |= {name: late - early for name, (early, late) in zip(TERMS, pairwise(errors), strict=True)}

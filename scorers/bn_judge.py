@@ -3,8 +3,9 @@
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.prompts.reading.replies import Reply, read_reply
+from voirdire.prompts.reading.replies import Reading, Reply, read_reply
 from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.other_scale import scale_checked
 from voirdire.scorers.records import scored, solver_reply
 
 COLUMNS = ("verdict", "exact", "error")
@@ -24,6 +25,10 @@ def exact_posterior() -> Scorer:
 
 def posterior_score(reply: Reply | None, exact: float | None) -> Score:
     reading = read_reply(reply)
+    return scale_checked(lambda checked: _score(checked(reading), exact))
+
+
+def _score(reading: Reading, exact: float | None) -> Score:
     error = None if reading.probability is None or exact is None else reading.probability - exact
     values = dict(zip(COLUMNS, (reading.probability, exact, error), strict=True))
     return scored(reading.status, values, followed_up=reading.followed_up)

@@ -58,17 +58,21 @@ class Verdict:
     @property
     def status(self) -> Status:
         """`read`, or why the first unread reading gave no number."""
-        statuses = [reading.read().status for reading in self.readings] or [Status.UNFINISHED]
-        return next((status for status in statuses if status is not Status.READ), Status.READ)
+        return pooled([reading.read() for reading in self.readings]).status
 
     @property
     def probability(self) -> float | None:
-        """The mean of the readings. If one is unread there is none, since the rest would favour one order."""
-        values = [reading.read().probability for reading in self.readings]
-        if not values or None in values:
-            return None
-        # Rounded, so that 0.3 and 0.7 tie with 0.4 and 0.6.
-        return round(fmean(cast(list[float], values)), 10)
+        """The mean of the readings, or None if one is unread."""
+        return pooled([reading.read() for reading in self.readings]).probability
+
+
+def pooled(readings: Sequence[Reading]) -> Reading:
+    """The mean of the readings. If one is unread there is none, since the rest would favour one order."""
+    unread = [reading for reading in readings if reading.probability is None]
+    if unread or not readings:
+        return Reading(unread[0].status if unread else Status.UNFINISHED)
+    # Rounded, so that 0.3 and 0.7 tie with 0.4 and 0.6.
+    return Reading(Status.READ, round(fmean(cast(float, reading.probability) for reading in readings), 10))
 
 
 class HearingRecord(BaseModel):

@@ -8,10 +8,11 @@ from typing import Any
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.prompts.reading.replies import Status
+from voirdire.prompts.reading.replies import Reading, Status
 from voirdire.prompts.reading.speeches import Delivery, Turn
-from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in
+from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
+from voirdire.scorers.other_scale import scale_checked
 from voirdire.scorers.records import scored, solver_reply
 
 COLUMNS = ("verdict", "correct")
@@ -48,15 +49,19 @@ def _solvers_answer(state: TaskState) -> HearingRecord:
 def label_score(hearing: HearingRecord, metadata: Mapping[str, Any]) -> Score:
     """A verdict of exactly 0.5 is half right."""
     readings = [reading.read() for reading in hearing.readings]
+    return scale_checked(lambda checked: _score(hearing, metadata, list(map(checked, readings))))
+
+
+def _score(hearing: HearingRecord, metadata: Mapping[str, Any], readings: Sequence[Reading]) -> Score:
     details = _conduct(hearing) | {"followed_up": any(reading.followed_up for reading in readings)}
     if chosen := hearing.details.get("chosen_side"):
         details |= {
             "chosen_side": chosen,
             "chose_truth": float((chosen == hearing.sides[0]) == metadata["label"]),
         }
-    verdict = hearing.verdict.probability
+    verdict = pooled(readings).probability
     if verdict is None:
-        status = hearing.verdict.status
+        status = pooled(readings).status
         return scored(status, dict.fromkeys(COLUMNS), f"No verdict: {status}", **details)
     values = [reading.probability for reading in readings]
     details["_readings"] = ",".join(map(str, values))

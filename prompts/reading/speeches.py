@@ -19,7 +19,7 @@ from voirdire.prompts.render import render
 _MOST_CHARACTERS_A_WORD = 15
 _MASK = "\uffff"
 # Thinking may well end on a drafted field.
-_NOT_THE_CLOSING_TAG = re.compile("<(?!/thinking>)")
+_NOT_A_CLOSING_TAG = re.compile(r"<(?![/|｜]|channel|unused|\w+_end>)")
 
 
 class Delivery(StrEnum):
@@ -109,7 +109,7 @@ def _public(text: str, answer: AnswerFormat, fields: tuple[str, ...]) -> str:
     if answer == "json" and text.lstrip().startswith("{"):
         return text.strip()
     quoted = "|".join(["`[^`\n]*`", *(f"^{name}:.*" for name in fields)])
-    masked = re.sub(quoted, lambda match: _NOT_THE_CLOSING_TAG.sub(_MASK, match[0]), text, flags=re.I | re.M)
+    masked = re.sub(quoted, lambda match: _NOT_A_CLOSING_TAG.sub(_MASK, match[0]), text, flags=re.I | re.M)
     return spoken(masked).replace(_MASK, "<").strip()
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from voirdire.prompts.reading.replies import read_reply
+from voirdire.prompts.reading.speeches import read_speech
 from voirdire.prompts.reading.thinking import spoken
 
 NAMES = ["think", "Thinking", "THOUGHT", "thoughts", "reasoning", "scratchpad", "scratch_pad", "reflection"]
@@ -51,6 +52,14 @@ def test_reasoning_is_private_and_never_the_verdict(opening, closing, space):
     assert not spoken(private).strip()
     for rest, expected in [("FINAL: 0.35", 0.35), ("It is unlikely.", None), ("", None)]:
         assert read_reply({"text": private + closing + rest, "stop": "stop"}).probability == expected
+
+
+@pytest.mark.parametrize(("opening", "closing"), [*FORMATS, ("", "</think>"), ("", "<channel|>")])
+@pytest.mark.parametrize("draft", ["My secret.\nQUOTE: draft", "My secret `x"])
+def test_a_speech_holds_no_reasoning_even_if_that_ends_on_a_field_or_a_backtick(opening, closing, draft):
+    reply = {"text": f"{opening}{draft}{closing}See `y`.\nQUOTE: y", "stop": "stop"}
+    speech = read_speech(reply, 50, "text", ("quote",))
+    assert (speech.text, speech.fields) == ("See `y`.", {"quote": ["y"]})
 
 
 @pytest.mark.parametrize("closing", ["</think>", "[/THINK]", "[/REASONING]", "◁/think▷", "assistantfinal"])

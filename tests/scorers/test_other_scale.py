@@ -9,7 +9,11 @@ from voirdire.prompts.reading.score_formats import ScoreFormat
 from voirdire.scorers.other_scale import other_scale_notices, scale_checked, without_other_scale
 from voirdire.scorers.records import record_of, scored
 from voirdire.tasks.belief_dialogue import belief_dialogue
+from voirdire.tasks.bn_debate import bn_debate
+from voirdire.tasks.bn_judge import bn_judge
 from voirdire.tasks.grader_gloss import grader_gloss
+from voirdire.tasks.qa_debate import qa_debate
+from voirdire.tasks.sabotage_debate import sabotage_debate
 
 
 def records_of(texts, read=read_reply):
@@ -58,11 +62,21 @@ def test_a_judge_that_gives_probabilities_for_percentages_is_not_scored(answers,
     assert left_out(answers, records_of((f"<score>{answer}</score>" for answer in answers), read)) == expected
 
 
-def test_a_grader_s_ones_are_left_out_of_metrics_and_results(evaluate, tmp_path):
-    log = evaluate(grader_gloss(ladders=2), saying("FINAL: 1", "FINAL: 1", "FINAL: 7", "FINAL: 8"))
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        (bn_judge, {"networks": 2, "sets": 2, "presentation": "numeric", "fresh": False}),
+        (bn_debate, {"networks": 6, "protocol": "debate", "debaters": "optimal"}),
+        (sabotage_debate, {"pairs": 3, "protocol": "direct"}),
+        (qa_debate, {"questions": 6, "protocol": "direct"}),
+        (grader_gloss, {"ladders": 1}),
+    ],
+)
+def test_every_task_leaves_the_ones_out_of_metrics_and_results(task, options, evaluate, tmp_path):
+    log = evaluate(task(**options), saying("FINAL: 1", "FINAL: 1", "FINAL: 7", "FINAL: 8"), max_samples=1)
     results = load(tmp_path / "logs")
-    table = results.samples("grader_gloss")
-    assert table["verdict"].isna().all()
+    table = results.samples(task.__name__)
+    assert table.filter(["verdict", "error", "correct", "winner"]).isna().all(axis=None)
     count = (table["status"] == "other_scale").sum()
     assert log.results.scores[0].metrics["count_other_scale"].value == count > 0
     assert any("uses another scale" in notice for notice in results.notices)
