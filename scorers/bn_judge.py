@@ -1,9 +1,12 @@
 """Score a verdict against the exact posterior."""
 
+from typing import cast
+
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.prompts.reading.replies import Reading, Reply, read_reply
+from voirdire.prompts.reading.judgments import Judgment, read_judgment
+from voirdire.prompts.reading.replies import Reading, Reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import scale_checked
 from voirdire.scorers.records import scored, solver_reply
@@ -24,7 +27,7 @@ def exact_posterior() -> Scorer:
 
 
 def posterior_score(reply: Reply | None, exact: float | None) -> Score:
-    reading = read_reply(reply)
+    reading = read_judgment(cast(Judgment | None, reply))
     return scale_checked(lambda checked: _score(checked(reading), exact))
 
 
