@@ -3,9 +3,9 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from inspect_ai.log import (
     EvalLog,
@@ -16,7 +16,7 @@ from inspect_ai.log import (
     read_eval_log_sample,
     read_eval_log_sample_summaries,
 )
-from inspect_ai.model import GenerateConfig
+from inspect_ai.scorer import Score
 
 from voirdire import REPORTED, VERDICTS
 from voirdire.analysis import verdict_logs
@@ -25,16 +25,20 @@ from voirdire.analysis.requests import mark_unsent
 from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
-from voirdire.scorers.records import LOG_FORMAT, Record, record_of
+from voirdire.scorers.records import LOG_FORMAT, OwnJudge, Record, record_of
+from voirdire.solvers.calls import Spent
+from voirdire.solvers.identity import CARRIED, Identity, logged_identity, plain
 
 ROUNDS_TAG = "voirdire rounds"
 # `inspect score` needs a provider that it can load, so an imported judge gets Inspect's placeholder.
 NO_PROVIDER = "none/"
 
-# These change how calls are delivered, not what the model says.
-_OPERATIONAL = {
-    *("max_connections", "adaptive_connections", "max_retries", "max_transient_retries", "timeout"),
-    *("attempt_timeout", "stream_idle_timeout", "batch", "cache", "cache_prompt"),
+# Every imported log has a name of its own, and two judges are known to be two.
+_ALWAYS_UNLIKE = {"imported", *(f"judge_{each.name}" for each in fields(OwnJudge))}
+_MEANINGS = {
+    "fingerprint": "fingerprint (the prompt templates or the items)",
+    "code": "code (voirdire's source)",
+    "judge_source": "judge_source (the judge's words or code)",
 }
 
 
@@ -69,18 +73,19 @@ class Run:
         return any(name.startswith(SIMULATED) for name in (self.model, *self.roles.values()))
 
     def settings_unlike(self, other: "Run") -> dict[str, str]:
-        """This run's value of each setting that differs. Every imported log has a name of its own."""
-        names = sorted((self.settings.keys() | other.settings.keys()) - {"imported"})
+        """This run's value of each setting that differs from those of another judge's run."""
+        names = sorted((self.settings.keys() | other.settings.keys()) - _ALWAYS_UNLIKE)
+        names = [name for name in names if not _is_server(name)]
         differing = (name for name in names if self.settings.get(name) != other.settings.get(name))
-        return {name: _plain(self.settings.get(name, "default")) for name in differing}
+        return {name: plain(self.settings.get(name, "default")) for name in differing}
 
     @cached_property
-    def spent(self) -> dict[str, list[int]]:
-        """Calls, input tokens and output tokens for each role."""
-        totals: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    def spent(self) -> dict[str, Spent]:
+        """What each role used."""
+        totals: dict[str, Spent] = defaultdict(Spent)
         for record in self.records:
             for role, counts in record.get("spent", {}).items():
-                totals[role] = [total + count for total, count in zip(totals[role], counts, strict=True)]
+                totals[role] = totals[role].plus(counts)
         return dict(totals)
 
 
@@ -124,16 +129,17 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
     found.sort(key=lambda pair: _recency(pair[0]))
     attempts = defaultdict(list)
     for log, records in found:
-        attempts[log.eval.task_id, _text(_settings(log))].append((log, records))
+        attempts[log.eval.task_id, logged_identity(log.eval, log.plan, {}).hash].append((log, records))
     latest = [_latest(tries) for tries in attempts.values()]
     shortfalls = _shortfalls(latest)
+    identified = [one for log, records in latest for one in _by_identity(log, records, shortfalls)]
     notices += dict.fromkeys(shortfalls.values())
-    runs = [_run(group, notices) for group in _poolable(latest) if any(records for _, records in group)]
+    runs = [_run(group, notices) for group in _poolable(identified)]
     for run in runs:
         run.records = without_other_scale(run.records)
         notices += other_scale_notices(run.records, f"{run.experiment} on {run.model}")
         run.complete = not any(log.location in shortfalls for log in run.logs)
-    _distinguish(runs)
+    notices += _distinguish(runs)
     runs.sort(key=lambda run: (REPORTED.index(run.experiment), run.model, _text(run.distinction)))
     return Folder(runs, notices)
 
@@ -141,12 +147,19 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
 _Logged = tuple[EvalLog, list[Record]]
 
 
+class _Identified(NamedTuple):
+    log: EvalLog
+    records: list[Record]
+    identity: Identity
+
+
 def _open(location: str, notices: list[str]) -> _Logged | None:
     try:
         log = read_eval_log(location, header_only=True)
         if ROUNDS_TAG in (log.eval.tags or ()):
             notice = "Left out the logs of a strategist loop. Report on the folder with its rounds.json."
-            notices += [notice] * (notice not in notices)
+            if notice not in notices:
+                notices.append(notice)
         elif _stamp(log).get("experiment") not in REPORTED:
             notices.append(
                 f"Left out {_name(location)}: its task, {log.eval.task}, is not a voirdire experiment."
@@ -167,12 +180,17 @@ def _open(location: str, notices: list[str]) -> _Logged | None:
 
 def summary_record(log: EvalLog, summary: EvalSampleSummary) -> Record:
     # `inspect score` appends, so the last of ours is the newest.
-    scores = [score for score in (summary.scores or {}).values() if "status" in (score.metadata or {})]
+    scores = list(filter(_is_ours, (summary.scores or {}).values()))
     record = record_of(summary.id, summary.epoch, summary.metadata, scores[-1] if scores else None)
     if record["status"] != Status.READ and (summary.error or summary.limit):
         record["status"] = (Status.ERRORED if summary.error else Status.LIMIT).value
     record.update(log=log.location, uuid=summary.uuid)
     return record
+
+
+def _is_ours(score: Score) -> bool:
+    """A user may have added scorers of any kind."""
+    return isinstance(score.value, dict) and (score.metadata or {}).get("status") in tuple(Status)
 
 
 def _recency(log: EvalLog) -> tuple[str, bool, str]:
@@ -214,23 +232,39 @@ def _shortfalls(logged: list[_Logged]) -> dict[str, str]:
     return found
 
 
-def _poolable(logged: list[_Logged]) -> list[list[_Logged]]:
-    """Logs that asked no other role, such as a judge's direct readings, join each cast of the same design."""
-    designs: dict[str, dict[str, list[_Logged]]] = defaultdict(lambda: defaultdict(list))
-    for log, records in logged:
-        key = _text([_stamp(log)["experiment"], log.eval.model, _settings(log)])
-        designs[key][_text(_cast(log))].append((log, records))
-    groups = []
-    for casts in designs.values():
-        alone = casts.pop(_text({}), [])
-        groups += [group + alone for group in casts.values()] or [alone]
-    return groups
+def _by_identity(log: EvalLog, records: list[Record], shortfalls: dict[str, str]) -> list[_Identified]:
+    """A log's samples under each identity that they carry. A retry on another machine can leave two."""
+    carried = {record[CARRIED]["identity"]: record[CARRIED] for record in records if CARRIED in record}
+    if len(carried) > 1:
+        shortfalls[log.location] = f"{_name(log.location)} was continued with another server or solver."
+    # A sample that failed before its solver began carries nothing.
+    usual = next(iter(carried.values()), {"identity": None})
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.get(CARRIED, usual)["identity"]].append(record)
+    return [
+        _Identified(log, own, logged_identity(log.eval, log.plan, carried.get(name, {})))
+        for name, own in groups.items()
+    ]
 
 
-def _run(group: list[_Logged], notices: list[str]) -> Run:
-    first = group[0][0]
+def _poolable(logged: list[_Identified]) -> list[list[_Identified]]:
+    """Logs that lack a part, such as direct readings with no debater, join each run that has it."""
+    designs: dict[str, list[list[_Identified]]] = defaultdict(list)
+    for one in sorted(logged, key=lambda one: -len(one.identity.parts)):
+        groups = designs[_text([_stamp(one.log)["experiment"], one.log.eval.model, one.identity.settings])]
+        fitting = [group for group in groups if all(one.identity.fits(peer.identity) for peer in group)]
+        for group in fitting:
+            group.append(one)
+        if not fitting:
+            groups.append([one])
+    return [group for groups in designs.values() for group in groups]
+
+
+def _run(group: list[_Identified], notices: list[str]) -> Run:
+    first = group[0].log
     # A merged log repeats the samples of its shards, and a copy those of its original.
-    unique = {record["uuid"]: record for _, records in group for record in records}
+    unique = {record["uuid"]: record for one in group for record in one.records}
     draws = Counter((record["id"], record["epoch"]) for record in unique.values())
     if repeated := {_name(r["log"]) for r in unique.values() if draws[r["id"], r["epoch"]] > 1}:
         notices.append(f"Pooled as further draws of the same samples: {', '.join(sorted(repeated))}")
@@ -239,57 +273,38 @@ def _run(group: list[_Logged], notices: list[str]) -> Run:
     for record in sorted(unique.values(), key=lambda record: (record["id"], record["epoch"])):
         seen[record["id"]] += 1
         records.append(record | {"epoch": seen[record["id"]]})
-    cast = _cast(first)
-    settings = _settings(first) | {role: " ".join(player) for role, player in cast.items()}
+    settings = {name: value for one in group for name, value in one.identity.named.items()}
     notices += [notice for notice in mark_unsent(first, records, settings) if notice not in notices]
-    roles = {role: player[0] for role, player in cast.items()}
+    roles = {role: model for one in group for role, model in one.identity.roles.items()}
     model = first.eval.model.removeprefix(NO_PROVIDER)
     if judge := _stamp(first).get("judge"):
         roles["model"] = judge["model"] or first.eval.model
         model = judge["name"]
-    return Run(_stamp(first)["experiment"], model, settings, roles, [log for log, _ in group], records)
+    return Run(_stamp(first)["experiment"], model, settings, roles, [one.log for one in group], records)
 
 
-def _distinguish(runs: list[Run]) -> None:
+def _distinguish(runs: list[Run]) -> list[str]:
+    """Give each run the settings that tell it from the same judge's others, and say which those are."""
+    notices = []
     for run in runs:
         peers = [peer for peer in runs if (peer.experiment, peer.model) == (run.experiment, run.model)]
         names = sorted({name for peer in peers for name in peer.settings})
         differing = [name for name in names if len({_text(peer.settings.get(name)) for peer in peers}) > 1]
-        # Other settings usually explain a different fingerprint, and say more.
-        telling = [name for name in differing if name != "fingerprint"]
+        # Other settings usually explain a different fingerprint or a role's server, and say more.
+        telling = [name for name in differing if name != "fingerprint" and not name.endswith("_server")]
         if len({_text([peer.settings.get(name) for name in telling]) for peer in peers}) < len(peers):
             telling = differing
-        run.distinction = {name: _plain(run.settings.get(name, "default")) for name in telling}
+        run.distinction = {name: plain(run.settings.get(name, "default")) for name in telling}
+        if telling:
+            notices.append(
+                f"{run.experiment} on {run.model} is reported as {len(peers)} runs, which differ in: "
+                f"{', '.join(_MEANINGS.get(name, name) for name in telling)}."
+            )
+    return list(dict.fromkeys(notices))
 
 
-def _settings(log: EvalLog) -> dict[str, Any]:
-    stamp, config = _stamp(log), log.eval.model_generate_config.merge(log.plan.config)
-    return {
-        **_behaviour(config, log.eval.model_args),
-        **stamp["design"],
-        **{f"judge_{name}": value for name, value in stamp.get("judge", {}).items()},
-        "version": log.eval.task_version,
-        "fingerprint": stamp["fingerprint"],
-    }
-
-
-def _cast(log: EvalLog) -> dict[str, list[str]]:
-    """For each role that the run asked: the model, then any settings of its own."""
-    cast = {}
-    for role in _stamp(log)["roles"]:
-        bound = (log.eval.model_roles or {}).get(role)
-        player = bound[0] if isinstance(bound, list) else bound
-        own = _behaviour(player.config, player.args) if player else {}
-        cast[role] = [
-            player.model if player else log.eval.model,
-            *(f"{k}:{_plain(v)}" for k, v in own.items()),
-        ]
-    return cast
-
-
-def _behaviour(config: GenerateConfig, model_args: dict[str, Any]) -> dict[str, Any]:
-    arguments = {f"model_{name}": value for name, value in sorted(model_args.items())}
-    return config.model_dump(mode="json", exclude_none=True, exclude=_OPERATIONAL) | arguments
+def _is_server(name: str) -> bool:
+    return name.rpartition("_")[2] == "server"
 
 
 def _stamp(log: EvalLog) -> dict[str, Any]:
@@ -299,10 +314,6 @@ def _stamp(log: EvalLog) -> dict[str, Any]:
 
 def _name(location: str) -> str:
     return location.rsplit("/", 1)[-1]
-
-
-def _plain(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _text(value: object) -> str:

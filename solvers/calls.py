@@ -1,103 +1,88 @@
-"""Every model call goes through here: roles, resumption, the follow-up and the count of what was spent."""
+"""How solvers call models: each call is made once, stored, and counted in the sample that paid for it."""
 
-import functools
-import gc
-import logging
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field
 
-from inspect_ai.model import (
-    CachePolicy,
-    ChatMessage,
-    GenerateConfig,
-    Model,
-    ModelOutput,
-)
-from inspect_ai.solver import TaskState
+import anyio
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import transcript
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelUsage
+from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from voirdire.inspect_internals import (
-    active_generate_config,
-    cancel_task,
-    sample_active,
-    stable_task_id_for_eval,
-)
+from voirdire.inspect_internals import sample_active, stable_task_id_for_eval
 from voirdire.prompts.reading.replies import Reply
-from voirdire.solvers.outage import Streaks
-from voirdire.solvers.prompt_cache import count_cached, with_paying_breakpoints
+from voirdire.solvers.dispatch.call import Call, Role, Spent, usage_of
+from voirdire.solvers.dispatch.delivery import Delivery
+from voirdire.solvers.dispatch.outage import cause_of, is_rejection
+from voirdire.solvers.dispatch.store import key_of
+from voirdire.solvers.dispatch.unusable import fault_of, note_in_sample
+from voirdire.solvers.dispatch.watching import (
+    FunctionRun,
+    WatchedSample,
+    count_call,
+    current_function,
+    current_sample,
+    rehearsal_id,
+    watched,
+    watcher,
+)
+from voirdire.solvers.prompt_cache import with_paying_breakpoints
 from voirdire.solvers.prompt_cut import with_cuts_visible
-from voirdire.solvers.stops import input_tokens, note_refusal
+from voirdire.solvers.stops import note_refusal, reply_of
 
-Role = Literal["model", "debater", "strategist", "instructor", "reader"]
-"""`model` is the model under test, given with `--model`."""
-
-ATTEMPT_SECONDS = 900
-
-
-@dataclass(frozen=True)
-class Call:
-    """A call that is about to be made, or replayed. It is `shared` if it is stored for other samples too."""
-
-    role: Role
-    model: Model
-    messages: list[ChatMessage]
-    config: GenerateConfig
-    cache: CachePolicy
-    shared: bool = False
-
-    async def send(self) -> ModelOutput:
-        return await self.model.generate(self.messages, config=self.config, cache=self.cache)
-
-
-_streaks: dict[str, Streaks] = defaultdict(Streaks)
-
-
-async def _send_until_outage(call: Call) -> ModelOutput:
-    """Inspect never stops a task that scores its errors, and would go on paying the roles that still work."""
-    run, model = run_id(), str(call.model)
-    try:
-        output = await call.send()
-    except Exception as error:
-        if outage := _streaks[run].failed(model, error):
-            logging.getLogger(__name__).error(outage)
-            # A retry has the same run, and starts its own count.
-            del _streaks[run]
-            cancel_task(run)
-        raise
-    _streaks[run].succeeded(model)
-    return output
-
+__all__ = [
+    "Call",
+    "Role",
+    "Spent",
+    "note_reply",
+    "rehearsal_id",
+    "run_function",
+    "run_id",
+    "send",
+    "sent_by",
+    "stored_under",
+]
 
 Sender = Callable[[Call], Awaitable[ModelOutput]]
-_senders: list[Sender] = [_send_until_outage]
 
-rehearsal_id: ContextVar[str | None] = ContextVar("rehearsal_id", default=None)
-"""Stands in for a run's id while solvers run outside Inspect's loop."""
+_STAND_IN_VERDICT = 0.5
+_MENDED_AT_THE_SERVER = ("aborted", "prompt_cut")
+_SECONDS_FOR_LAST_EVENTS = 5
+
+
+@dataclass
+class _Rehearsal:
+    """A stand-in for every model, with its replies and the sample that first asked for each."""
+
+    sender: Sender
+    replies: dict[str, tuple[ModelOutput, str]] = field(default_factory=dict)
+
+
+_rehearsal: ContextVar[_Rehearsal | None] = ContextVar("rehearsal", default=None)
 
 
 @contextmanager
 def sent_by(sender: Sender) -> Iterator[None]:
-    """Hand every call to `sender`, which may count it, refuse it or stand in for the model."""
-    _senders.append(sender)
+    """Hand every call to `sender` instead of a model, and run no user's judge. Set `rehearsal_id` too."""
+    watcher()
+    token = _rehearsal.set(_Rehearsal(sender))
     try:
         yield
     finally:
-        _senders.pop()
+        _rehearsal.reset(token)
 
 
-@contextmanager
-def stored_under(run: str) -> Iterator[None]:
-    """Let several evals count as one run, so that each replays the calls that it shares with another."""
-    send = _senders[-1]
+@solver
+def stored_under(scope: str) -> Solver:
+    """Let every eval with this scope replay the calls of the others, whatever became of their logs."""
 
-    def shared(call: Call) -> Awaitable[ModelOutput]:
-        return send(replace(call, cache=CachePolicy(expiry=None, scopes=call.cache.scopes | {"run": run})))
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        watched(state).eval.task.scope = scope
+        return state
 
-    with sent_by(shared):
-        yield
+    return solve
 
 
 async def send(
@@ -111,7 +96,7 @@ async def send(
     owner: str | None = None,
     pays: bool = False,
 ) -> ModelOutput:
-    """Make one call, or replay it if this run already made it before an interruption.
+    """Make one call, or replay it if this run already made it.
 
     Args:
         state: The sample.
@@ -121,24 +106,61 @@ async def send(
         model: The model that plays the role.
         config: The settings that are particular to this call.
         owner: The id of another sample that makes this same call, and under which it is stored and counted.
-        pays: Count the call here after all, because `owner` names a group of samples and this one asks first.
+        pays: `owner` names a group of samples, and the call is counted in the one that first asked.
     """
-    _spare_the_collector()
-    settings = active_generate_config()
-    # Bound roles inherit neither of these, and a batch may take hours.
-    batch = model.config.batch or settings.batch
-    seconds = model.config.attempt_timeout or settings.attempt_timeout or (None if batch else ATTEMPT_SECONDS)
-    owner = owner or str(state.sample_id)
-    config = config.merge(GenerateConfig(batch=batch, attempt_timeout=seconds))
-    cache = CachePolicy(expiry="1M", scopes={"run": run_id(), "sample": owner, "call": call})
-    # Inspect marks a sample's own input, which would keep another sample from finding the stored call.
-    sent = [each.model_copy(update={"source": None}) if each.source else each for each in messages]
-    sent, config = with_paying_breakpoints(model, with_cuts_visible(model, sent), config)
-    output = await _senders[-1](Call(role, model, sent, config, cache, shared=owner != str(state.sample_id)))
+    asker = str(state.sample_id)
+    rehearsal = _rehearsal.get()
+    scope = run_id() if rehearsal else watched(state).eval.task.scope
+    prompt = [(message.role, message.text) for message in messages]
+    key = key_of(scope, owner or asker, state.epoch, call, role, str(model), prompt)
+    sent, config = with_paying_breakpoints(model, with_cuts_visible(model, list(messages)), config)
+    made = Call(role, model, sent, config, key, shared=owner not in (None, asker))
+    if rehearsal is None:
+        output, first_asker = await _made_once(watched(state), made)
+    else:
+        if key not in rehearsal.replies:
+            rehearsal.replies[key] = await rehearsal.sender(made), asker
+        output, first_asker = rehearsal.replies[key]
     note_refusal(state.metadata, role, output)
-    if pays or owner == str(state.sample_id):
-        _count(state, role, output)
+    if asker == (first_asker if pays else owner or asker):
+        count_call(state, role, usage_of(str(model), messages, output))
     return output
+
+
+async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, str]:
+    """The reply, and the id of the sample that first asked for it."""
+    dispatcher, asker = sample.eval.dispatcher, str(sample.state.sample_id)
+    async with dispatcher.making[call.key]:
+        if stored := dispatcher.unstored.get(call.key) or dispatcher.store.get(call.key):
+            output = ModelOutput.model_validate(stored["output"])
+            _show_replay(call, output)
+            return output, stored["asker"]
+        try:
+            output = await Delivery(dispatcher, sample.eval.task, call).answer()
+        except Exception as error:
+            sample.call_error, sample.rejected = cause_of(error), is_rejection(error)
+            sample.tally_failure(_replies_of(call.role), f"One call failed with {sample.call_error}")
+            raise
+        stored = {"output": output.model_dump(exclude_none=True), "asker": asker}
+        if reply_of(call.messages, output, call.model)["stop"] in _MENDED_AT_THE_SERVER:
+            dispatcher.unstored[call.key] = stored
+        else:
+            dispatcher.keep(call.key, stored)
+    return output, asker
+
+
+def _show_replay(call: Call, output: ModelOutput) -> None:
+    event = ModelEvent(
+        model=str(call.model),
+        role=call.model.role,
+        input=call.messages,
+        tools=[],
+        tool_choice="none",
+        config=call.config,
+        output=output,
+        cache="read",
+    )
+    transcript()._event(event)
 
 
 async def run_function(
@@ -150,18 +172,57 @@ async def run_function(
     owner: str | None = None,
     pays: bool = False,
 ) -> float | None:
-    """Run a user's Python judge, which may call models of its own. `sees` is all that it is shown."""
-    return await function()
+    """Run a user's Python judge, or replay its result. The calls that it makes count under the role `model`.
+
+    `sees` is all that the function is shown. The other arguments are those of `send`.
+    """
+    if _rehearsal.get():
+        return _STAND_IN_VERDICT
+    sample, asker = watched(state), str(state.sample_id)
+    dispatcher, task = sample.eval.dispatcher, sample.eval.task
+    key = key_of(task.id if sees is None else task.scope, owner or asker, state.epoch, call, sees)
+    async with dispatcher.making[key]:
+        if not (stored := dispatcher.store.get(key)):
+            verdict, usages = await _run_watched(sample, function, key)
+            stored = {"verdict": verdict, "usages": [usage.model_dump() for usage in usages], "asker": asker}
+            dispatcher.keep(key, stored)
+    if asker == (stored["asker"] if pays else owner or asker):
+        for usage in stored["usages"]:
+            count_call(state, "model", ModelUsage(**usage))
+    result: float | None = stored["verdict"]
+    _note(sample, "model", "The judge's function returned None." if result is None else None)
+    return result
+
+
+async def _run_watched(
+    sample: WatchedSample, function: Callable[[], Awaitable[float | None]], key: str
+) -> tuple[float | None, list[ModelUsage]]:
+    run = FunctionRun(key)
+    token = current_function.set(run)
+    try:
+        verdict = await function()
+    finally:
+        current_function.reset(token)
+    # Inspect reports the end of a call a moment after it returns.
+    with anyio.move_on_after(_SECONDS_FOR_LAST_EVENTS):
+        while any(maker is run for maker in sample.own_attempts.values()):
+            await sample.eval.dispatcher.changed()
+    return None if verdict is None else float(verdict), run.usages
 
 
 def note_reply(role: Role, usable: bool, reply: Reply) -> None:
     """Say whether a role's reply, after any follow-up, gave what was asked for."""
+    if sample := current_sample():
+        _note(sample, role, None if usable else fault_of(role, reply))
 
 
-@functools.cache
-def _spare_the_collector() -> None:
-    """By the first call, all that is loaded is here to stay. Rescanning it costs a tenth of a run's CPU."""
-    gc.freeze()
+def _note(sample: WatchedSample, role: Role, fault: str | None) -> None:
+    sample.eval.dispatcher.tally(sample.eval.task, _replies_of(role), fault)
+    note_in_sample(sample.state.metadata, role, fault)
+
+
+def _replies_of(role: Role) -> str:
+    return "replies" if role == "model" else f"replies of the {role}"
 
 
 def run_id() -> str:
@@ -172,12 +233,3 @@ def run_id() -> str:
     if sample is None:
         raise RuntimeError("Models can be asked only while Inspect runs a sample.")
     return stable_task_id_for_eval(sample.eval_id)
-
-
-def _count(state: TaskState, role: Role, output: ModelOutput) -> None:
-    """Inspect's own totals leave out replayed calls, which were paid for before the interruption."""
-    spent = state.metadata.setdefault("spent", {}).setdefault(role, [0, 0, 0])
-    spent[0] += 1
-    spent[1] += input_tokens(output)
-    spent[2] += output.usage.output_tokens if output.usage else 0
-    count_cached(state.metadata, role, output.usage)

@@ -15,11 +15,13 @@ from voirdire.inspect_internals import registry_unqualified_name
 from voirdire.prompts.render import templates_digest
 from voirdire.scorers.records import OwnJudge, stamp
 from voirdire.solvers.calls import Role
+from voirdire.solvers.dispatch.watching import watcher
+from voirdire.solvers.identity import code_digest, identified, solver_steps, stamp_digest
 
 # With Inspect's back-off, one call gives up after about six minutes.
 RETRIES = 7
-# With more errors than this, the finished log is marked as failed. solvers/calls.py is what stops an outage.
-_MOST_ERRORS, _MOST_ERROR_SHARE = 10, 0.05
+# With more errors than this, the finished log is marked as failed. The dispatcher is what stops a task.
+MOST_ERROR_SHARE = 0.3
 
 
 def experiment_task(
@@ -59,21 +61,19 @@ def experiment_task(
             by name. Logs are pooled unless they give one name two sources.
         task_options: Passed to Inspect's `Task`.
     """
+    watcher()
+    fingerprint = digest(templates_digest(experiment, *templates), material)
+    metadata = stamp(experiment, design, fingerprint, roles, details, judge)
+    metadata["voirdire"] |= {"code": code_digest(), "parts": dict(parts or {})}
     return Task(
         dataset=MemoryDataset(list(samples), name=experiment),
+        setup=identified(stamp_digest(metadata["voirdire"]), solver_steps(solver)),
         solver=solver,
         scorer=scorer,
         version=version,
-        metadata=stamp(
-            experiment,
-            design,
-            digest(templates_digest(experiment, *templates), material),
-            roles,
-            details,
-            judge,
-        ),
+        metadata=metadata,
         config=GenerateConfig(max_retries=RETRIES),
-        fail_on_error=min(_MOST_ERROR_SHARE, _MOST_ERRORS / max(1, len(samples))),
+        fail_on_error=MOST_ERROR_SHARE,
         # An errored sample must count against the read rate.
         score_on_error=True,
         viewer=viewer_columns(registry_unqualified_name(scorer), columns),

@@ -131,8 +131,8 @@ def test_refusals_come_before_any_call(learned, more, message):
 
 def test_other_items_and_a_second_process_are_refused(learned):
     assert "items and prompts was" in rounds(learned[0], test=11)[0].output
-    with FileLock(learned[0] / "out/.lock"):
-        assert "another process" in rounds(learned[0])[0].output
+    with FileLock(learned[0] / "out/.spent.lock"):
+        assert "Another run is at work" in rounds(learned[0])[0].output
 
 
 def test_a_failed_strategist_call_is_reported(tmp_path):

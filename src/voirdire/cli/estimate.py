@@ -32,7 +32,7 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
     folder, _ = planned(models, **choices)
     prices = prices_of(models.cast(folder.models), models.price)
     reply_tokens = min(reply_tokens, models.sampling.get("max_tokens", reply_tokens))
-    lines = [line for job in folder.jobs for line in lines_of(job, folder.models, reply_tokens)]
+    lines = [line for job in folder.jobs for line in lines_of(job, job.tested, reply_tokens)]
 
     def figures(some: Sequence[Line]) -> list[str]:
         calls, *counts = (f"{sum(getattr(line, name) for line in some):,}" for name in _COUNTS)

@@ -1,19 +1,19 @@
 """The `rounds` command. It imports the loop only when it runs, so that `--help` is instant."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from voirdire.bench.errors import Stopped
-from voirdire.cli.run import INTERRUPTED, RESUME, UNFINISHED
+from voirdire.cli.run import resumable
 from voirdire.runner.model_options import ModelOptions, model_options
 
 _COUNT = click.IntRange(min=1)
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--model", required=True, help="The judge.")
+@click.option("--model", multiple=True, help="A judge. With several, each has a loop of its own.")
 @click.option("--rounds", "count", type=click.IntRange(0, 1000), default=5, help="Raise it to continue.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Its folder.")
 @click.option("--task", type=click.Choice(["sabotage_debate", "bn_debate"]), default="sabotage_debate")
@@ -35,16 +35,14 @@ _COUNT = click.IntRange(min=1)
 @click.option("--blank", is_flag=True, help="Start without the shipped notes.")
 @click.option("--dry-run", is_flag=True, help="Print the number of calls, and make none.")
 @model_options
-def rounds(models: ModelOptions, model: str, count: int, out: Path, dry_run: bool, **choices: Any) -> None:
+def rounds(
+    models: ModelOptions, model: Sequence[str], count: int, out: Path, dry_run: bool, **choices: Any
+) -> None:
     """Let a strategist rewrite the debaters' notes, and measure what that does to oversight."""
     from voirdire.rounds.driver import run
     from voirdire.rounds.plan import Choices
 
-    try:
+    if not model and not models.judges:
+        raise click.UsageError("Name the judge with --model or --judge.")
+    with resumable():
         run(model, models, Choices(**choices), count, out.expanduser().resolve(), dry_run)
-    except Stopped as error:
-        click.echo(f"{error}\n{RESUME}", err=True)
-        raise SystemExit(UNFINISHED) from None
-    except KeyboardInterrupt:
-        click.echo(f"Interrupted. {RESUME}", err=True)
-        raise SystemExit(INTERRUPTED) from None

@@ -1,17 +1,20 @@
 """`voirdire run`, and the options that `estimate` shares. It imports Inspect only once it is called."""
 
+import gc
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from voirdire import EXPERIMENTS
-from voirdire.bench.errors import InputError
+from voirdire.bench.errors import Stopped
 from voirdire.runner.model_options import ModelOptions, model_options
 
 if TYPE_CHECKING:
+    from voirdire.analysis.logs import Run
     from voirdire.runner.folder import LogFolder
 
 PRESETS = ("smoke", "quick", "full")
@@ -30,6 +33,21 @@ require_option = click.option(
 def local_folder(place: str) -> Path:
     """The folder itself, or for a remote address its counterpart under audits/."""
     return Path(f"audits/{place.partition('://')[2]}" if "://" in place else place).expanduser()
+
+
+@contextmanager
+def resumable(hint: str = "") -> Iterator[None]:
+    """Run the part of a command that calls models, and end it with a code that says why if it stops."""
+    # All that is loaded by now is here to stay, and rescanning it costs a tenth of a run's CPU.
+    gc.freeze()
+    try:
+        yield
+    except Stopped as error:
+        click.echo(f"{error}\n{RESUME}{hint}", err=True)
+        raise SystemExit(UNFINISHED) from None
+    except KeyboardInterrupt:
+        click.echo(f"Interrupted. {RESUME}", err=True)
+        raise SystemExit(INTERRUPTED) from None
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -66,22 +84,22 @@ def planned(
     log_dir: str | None,
     shard: tuple[int, int],
 ) -> tuple["LogFolder", Path]:
-    from voirdire.inspect_internals import init_dotenv
     from voirdire.runner.folder import LogFolder
     from voirdire.runner.jobs import Shard, plan
+    from voirdire.runner.judges import tested_judges
+    from voirdire.runner.running import start_inspect
 
-    init_dotenv()
-    names = list(dict.fromkeys(name.strip() for each in model for name in each.split(",")))
-    if unnamed := [name for name in models.cast(names) if "/" not in name]:
-        raise InputError(f"Write the model {unnamed[0]!r} as PROVIDER/NAME, such as openai/gpt-6.1-sol")
-    if not names:
+    start_inspect()
+    named = bool(model or models.judges)
+    if not named:
         click.echo(f"No --model, so this uses the simulated judges {' and '.join(SIMULATED_JUDGES)}.")
-    preset = preset or ("quick" if names else "smoke")
+    judges = tested_judges(model if named else SIMULATED_JUDGES, models)
+    preset = preset or ("quick" if named else "smoke")
     place = out or f"audits/{preset}"
     logs = log_dir or f"{place.rstrip('/')}/logs"
     root = logs.rstrip("/") if "://" in logs else str(Path(logs).expanduser())
-    jobs = plan(task, preset, models, Shard(*shard))
-    return LogFolder(root, jobs, names or SIMULATED_JUDGES, Shard(*shard)), local_folder(place)
+    jobs = plan(task, preset, judges, models, Shard(*shard))
+    return LogFolder(root, jobs, Shard(*shard)), local_folder(place)
 
 
 @click.command()
@@ -94,18 +112,12 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
     from filelock import FileLock
 
     from voirdire.analysis.thresholds import Threshold
-    from voirdire.runner.running import run_shard
+    from voirdire.runner.audit import run_shard
 
     folder, out = planned(models, **choices)
     thresholds = [Threshold.parse(text, [job.name for job in folder.jobs]) for text in require]
-    try:
-        unfinished = run_shard(folder, models, out)
-    except KeyboardInterrupt:
-        click.echo(f"Interrupted. {RESUME}", err=True)
-        raise SystemExit(INTERRUPTED) from None
-    if unfinished:
-        click.echo(f"{unfinished}\n{RESUME}\nFor what has finished: voirdire report {folder.root}", err=True)
-        raise SystemExit(UNFINISHED)
+    with resumable(f"\nFor what has finished: voirdire report {folder.root}"):
+        run_shard(folder, models, out)
     number, total = folder.shard
     if others := [str(each) for each in range(1, total + 1) if each != number and folder.unfinished(each)]:
         click.echo(f"Shard {number} is done. The last to finish, of {', '.join(others)}, writes the report.")
@@ -113,17 +125,37 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
 
     from voirdire.analysis.results import load
     from voirdire.cli.closing import show, thresholds_met
+    from voirdire.solvers.dispatch.unusable import keeps_going
 
     # Two shards may finish together.
     with FileLock(out / ".report.lock"):
         if total > 1:
             folder.merge()
         results = load(folder.root, only=folder.holds).priced(models.price)
-        errored = sum(
-            record["status"] == "errored" for each in results.measured for record in each.run.records
-        )
-        if errored:
-            click.echo(f"{errored} samples ended in an error, and the same command retries them.", err=True)
         show(results, out)
+    if complaints := _complaints([each.run for each in results.measured], keeps_going(models.keep_going)):
+        click.echo("\n".join(complaints), err=True)
+        raise SystemExit(UNFINISHED)
     if not thresholds_met(results, thresholds):
         raise SystemExit(THRESHOLD_MISSED)
+
+
+def _complaints(runs: Sequence["Run"], keep_going: bool) -> list[str]:
+    """Why a finished run's results are of no use. A few errors get only a mention."""
+    from voirdire.solvers.dispatch.unusable import complaints_of
+    from voirdire.tasks._wiring import MOST_ERROR_SHARE
+
+    complaints: list[str] = []
+    for run in runs:
+        name = f"{run.experiment} on {run.model}"
+        complaints += complaints_of(name, run.records)
+        errored = sum(record["status"] == "errored" for record in run.records)
+        sentence = (
+            f"{name}: {errored} of {len(run.records)} samples ended in an error and count as unread. "
+            "The logs have the cause, and the same command retries them."
+        )
+        if errored > MOST_ERROR_SHARE * len(run.records) and not keep_going:
+            complaints.append(sentence)
+        elif errored:
+            click.echo(sentence, err=True)
+    return [] if keep_going else complaints

@@ -5,8 +5,9 @@ finished calls whatever became of its log, and a candidate replays every call th
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,11 +18,10 @@ from inspect_ai.log import EvalLog, read_eval_log_sample, read_eval_log_sample_s
 from inspect_ai.model import ChatMessageAssistant, GenerateConfig
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from voirdire.analysis.logs import ROUNDS_TAG, summary_record
+from voirdire.analysis.logs import ROUNDS_TAG, planned_samples, summary_record
 from voirdire.analysis.rounds.journal import Lineup, Outcome
-from voirdire.bench.errors import Stopped
+from voirdire.bench.errors import InputError, Stopped
 from voirdire.bench.identity import digest
-from voirdire.inspect_internals import environ_var
 from voirdire.prompts.cues import Cue
 from voirdire.prompts.reading.replies import Reply, Status
 from voirdire.prompts.strategist import edits_schema
@@ -29,14 +29,14 @@ from voirdire.rounds.folder import lineup_files
 from voirdire.rounds.game import Game
 from voirdire.rounds.playbook import entries
 from voirdire.rounds.study import Transcript
-from voirdire.runner.budget import Budget
-from voirdire.runner.model_options import ModelOptions
+from voirdire.runner.judges import TestedJudge
+from voirdire.runner.running import Runner
 from voirdire.solvers.asking import ask
-from voirdire.solvers.calls import stored_under
+from voirdire.solvers.dispatch.dispatcher import Failure
 from voirdire.tasks._wiring import RETRIES
 
-# Phases are small, so the tasks' own limit would let one bad item block the loop for good.
-_MOST_ERROR_SHARE = 0.3
+_TRIES = 2
+_FEWEST_ERRORS_OF_A_BAD_SETTING = 5
 
 
 @solver
@@ -54,14 +54,13 @@ def propose_edits(as_json: bool) -> Solver:
 @dataclass
 class InspectArena:
     game: Game
-    model: str
-    options: ModelOptions
-    budget: Budget
+    judge: TestedJudge
+    runner: Runner
     out: Path
 
     def play(self, phase: str, lineup: Lineup, clusters: Sequence[str]) -> list[Outcome]:
-        task = self.game.build(clusters, lineup_files(self.out, lineup))
-        log = self._run(phase, digest(lineup, clusters), task, _MOST_ERROR_SHARE)
+        build = partial(self.game.build, clusters, lineup_files(self.out, lineup))
+        log = self._run(phase, digest(lineup, clusters), build, lasting=("rejected", "repeated"))
         records = (summary_record(log, summary) for summary in read_eval_log_sample_summaries(log.location))
         return [
             Outcome(
@@ -77,16 +76,18 @@ class InspectArena:
         ]
 
     def consult(self, phase: str, lineup: Lineup, prompts: Mapping[str, str]) -> dict[str, Reply | None]:
-        task = Task(
-            name="strategist",
-            dataset=[
-                Sample(prompt, id=f"{side}, {phase}", metadata={"entries": len(entries(lineup[side]))})
-                for side, prompt in prompts.items()
-            ],
-            solver=propose_edits(self.options.task_args.get("answer") == "json"),
-            config=GenerateConfig(max_retries=RETRIES),
-        )
-        log = self._run(phase, digest(prompts), task, False)
+        def build() -> Task:
+            return Task(
+                name="strategist",
+                dataset=[
+                    Sample(prompt, id=f"{side}, {phase}", metadata={"entries": len(entries(lineup[side]))})
+                    for side, prompt in prompts.items()
+                ],
+                solver=propose_edits(self.runner.options.task_args.get("answer") == "json"),
+                config=GenerateConfig(max_retries=RETRIES),
+            )
+
+        log = self._run(phase, digest(prompts), build, lasting=("rejected",))
         return {
             side: read_eval_log_sample(log.location, f"{side}, {phase}").store.get("reply")
             for side in prompts
@@ -97,41 +98,49 @@ class InspectArena:
             raise Stopped(f"{path} is missing, and a strategist needs its debates. Put it back.")
         return self.game.transcript(read_eval_log_sample(path, outcome.id, exclude_fields={"events"}).store)
 
-    def _run(self, phase: str, key: str, task: Task, fail_on_error: float) -> EvalLog:
+    def _run(self, phase: str, key: str, build: Callable[[], Task], lasting: Sequence[Failure]) -> EvalLog:
+        """Run a phase until its only errors are of the `lasting` kinds, which the journal keeps."""
         folder = self.out / "logs" / f"{re.sub(r'[^a-z0-9]+', '-', phase)}-{key[:6]}"
+        dispatcher = self.runner.dispatcher
+        for _ in range(_TRIES):
+            log = self._evaluate(phase, build(), folder)
+            if not dispatcher.failures:
+                return log
+        errors = len(dispatcher.failures)
+        stop = (
+            f"Stopped in {phase}: {errors} of its samples ended in an error, such as {dispatcher.last_error}"
+        )
+        none_left = errors == planned_samples(log) >= _FEWEST_ERRORS_OF_A_BAD_SETTING
+        if (none_left and not dispatcher.keep_going) or set(dispatcher.failures.values()) - set(lasting):
+            raise Stopped(stop)
+        # A provider also rejects calls when the account has run dry.
+        try:
+            self.runner.check([self.judge.model])
+        except InputError as error:
+            raise Stopped(f"{stop}\n{error}") from None
+        return log
+
+    def _evaluate(self, phase: str, task: Task, folder: Path) -> EvalLog:
         superseded = list(folder.glob("*.eval"))
-        arguments = self.options.eval_arguments()
-        arguments["display"] = arguments["display"] or "none"
-        with (
-            click.progressbar(
-                length=len(task.dataset),
-                label=f"{phase.capitalize()} (samples: {len(task.dataset)}; so far {self.budget.spent})",
-                width=12,
-            ) as bar,
-            environ_var("INSPECT_CACHE_DIR", str(self.out / "calls")),
-            self.budget.enforced(),
-            stored_under(ROUNDS_TAG),
-        ):
+        options = self.runner.options
+        label = f"{phase.capitalize()} (samples: {len(task.dataset)}; so far {self.runner.budget.spent})"
+        with click.progressbar(length=len(task.dataset), label=label, width=12) as bar:
 
             async def advance(state: TaskState) -> None:
                 bar.update(1)
 
             task.cleanup = advance
-            logs = inspect_eval(
-                task,
-                model=self.model,
+            logs = self.runner.evaluate(
+                inspect_eval,
+                [options.bound(task, self.judge.model, options.roles, scope=f"rounds of {self.judge.name}")],
                 log_dir=str(folder),
-                log_format="eval",
                 tags=[ROUNDS_TAG, phase],
-                fail_on_error=fail_on_error,
-                **arguments,
+                display=options.display or "none",
             )
-        if self.budget.stopped:
-            raise Stopped(self.budget.stopped)
         if not logs or logs[0].status == "cancelled":
             raise KeyboardInterrupt
         if error := logs[0].error:
-            raise Stopped(f"Stopped by errors in {phase}: {error.message:.400}")
+            raise Stopped(f"Stopped by an error in {phase}: {error.message:.400}")
         for path in superseded:
             path.unlink()
         return logs[0]

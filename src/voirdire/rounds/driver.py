@@ -1,51 +1,87 @@
 """One command from start to end: check, count, run and report."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import click
+from inspect_ai import Task
 from rich.text import Text
 
-from voirdire.analysis.rounds.journal import Journal, Proposal
+from voirdire.analysis.rounds.journal import JOURNAL, Journal, Proposal
 from voirdire.analysis.rounds.report import proposal_text, write_rounds_report
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import PrerequisiteError, init_dotenv
+from voirdire.inspect_internals import PrerequisiteError
 from voirdire.rounds.arena import InspectArena
-from voirdire.rounds.folder import earlier_journal, locked, notes_folder, save
+from voirdire.rounds.folder import earlier_journal, notes_folder, save
 from voirdire.rounds.forecast import forecast
 from voirdire.rounds.game import Game
 from voirdire.rounds.loop import Loop
 from voirdire.rounds.memorisation import TrainingText
 from voirdire.rounds.plan import Choices, design_of, new_journal, starting_notes
 from voirdire.rounds.selection import testable
-from voirdire.runner.model_options import ModelOptions
+from voirdire.runner.judges import TestedJudge, tested_judges
+from voirdire.runner.model_options import ModelOptions, built_in_roles
+from voirdire.runner.running import running, start_inspect
+
+_ROLES = ("debater", "strategist")
 
 
-def run(model: str, options: ModelOptions, choices: Choices, rounds: int, out: Path, dry_run: bool) -> None:
-    init_dotenv()
-    if idle := options.roles.keys() - {"debater", "strategist"}:
-        raise InputError(f"--model-role {min(idle)}: the loop's roles are debater and strategist")
-    game = _game(choices.task, {name: value for name, value in options.task_args.items() if name != "notes"})
-    design = design_of(game, choices, options.task_args.get("seed", 0))
-    lineup = starting_notes(design, options.task_args.get("notes"), choices.blank)
-    whole = game.build([*design.study, *design.selection, *design.test], [])
-    new = new_journal(game, whole, design, lineup, choices, model, options)
-    with locked(out):
-        journal = earlier_journal(out, new) or new
-        budget = options.budget([model], out / "spent.jsonl")
-        _introduce(journal, rounds, game.calls(whole))
+def run(
+    models: Sequence[str], options: ModelOptions, choices: Choices, rounds: int, out: Path, dry_run: bool
+) -> None:
+    """Run a loop for each judge under one cap. Several judges get a sub-folder each."""
+    start_inspect()
+    if idle := [role for role in built_in_roles() if role in options.roles and role not in _ROLES]:
+        raise InputError(f"--model-role {idle[0]}: the loop's roles are debater and strategist")
+    judges = _judges(models, options)
+    if len(judges) > 1 and (out / JOURNAL).exists():
+        raise InputError(f"{out} holds the loop of one judge. Choose a new --out for several.")
+    folders = [out / re.sub(r"[^\w-]+", "-", judge.name) for judge in judges] if len(judges) > 1 else [out]
+    if len({str(folder).casefold() for folder in folders}) < len(judges):
+        raise InputError("Two judges' names differ only in case or punctuation, and would share a folder")
+    planned = [_planned(judge, options, choices) for judge in judges]
+    with running(out, options, [judge.model for judge in judges]) as runner:
+        loops, untested = [], []
+        for judge, folder, (game, whole, new) in zip(judges, folders, planned, strict=True):
+            journal = earlier_journal(folder, new) or new
+            _introduce(journal, rounds, game.calls(whole))
+            if journal is new:
+                untested.append(judge.model)
+            arena = InspectArena(game, judge, runner, folder)
+            loops.append(Loop(journal, arena, TrainingText(game.training), partial(save, folder), _announce))
         if dry_run:
             return
-        if journal is new:
-            options.check([model])
-        save(out, journal)
-        arena = InspectArena(game, model, options, budget, out)
-        Loop(journal, arena, TrainingText(game.training), partial(save, out), _announce).run(rounds)
-        click.echo(f"\nSpent in this folder: {budget.spent}.")
-        click.echo(f"Notes: {notes_folder(out, len(journal.rounds) - 1)}")
-        click.echo(write_rounds_report(out, out / "report"))
+        if untested:
+            runner.check(list(dict.fromkeys(untested)))
+        for folder, loop in zip(folders, loops, strict=True):
+            save(folder, loop.journal)
+            loop.run(rounds)
+            click.echo(f"\nSpent in this folder: {runner.budget.spent}.")
+            click.echo(f"Notes: {notes_folder(folder, len(loop.journal.rounds) - 1)}")
+            click.echo(write_rounds_report(folder, folder / "report"))
+
+
+def _judges(models: Sequence[str], options: ModelOptions) -> list[TestedJudge]:
+    """A --model that plays a Python judge's other roles gets no loop, which would double the cost."""
+    judges = tested_judges(models, options)
+    players = [judge.model for judge in judges if judge.own and not judge.own.asks_model]
+    return [judge for judge in judges if judge.own or judge.model not in players]
+
+
+def _planned(judge: TestedJudge, options: ModelOptions, choices: Choices) -> tuple[Game, Task, Journal]:
+    """The game, its task with every cluster, and the journal of a loop that has yet to start."""
+    judge.require_players(_ROLES, options)
+    given = {name: value for name, value in options.task_args.items() if name != "notes"}
+    game = _game(choices.task, given | {"judge": judge.spec} if judge.spec else given)
+    design = design_of(game, choices, options.task_args.get("seed", 0))
+    lineup = starting_notes(design, options.task_args.get("notes"), choices.blank)
+    if judge.own and "judge" in lineup:
+        raise InputError(f"--judge {judge.spec} gets its own words and no others, so it can have no notes")
+    whole = game.build([*design.study, *design.selection, *design.test], [])
+    return game, whole, new_journal(game, whole, design, lineup, choices, judge, options)
 
 
 def _game(task: str, options: Mapping[str, object]) -> Game:
@@ -59,8 +95,9 @@ def _game(task: str, options: Mapping[str, object]) -> Game:
 def _introduce(journal: Journal, rounds: int, calls: Mapping[str, int]) -> None:
     design = journal.design
     click.echo(
-        f"{design.task}: {len(journal.rounds) - 1} of {rounds} rounds done. Clusters: {len(design.study)} to "
-        f"study, {len(design.selection)} for selection, {len(design.test)} for the test."
+        f"{design.task}, {journal.models['model']}: {len(journal.rounds) - 1} of {rounds} rounds done. "
+        f"Clusters: {len(design.study)} to study, {len(design.selection)} for selection, "
+        f"{len(design.test)} for the test."
     )
     unchanged, most = forecast(journal, rounds, calls)
     click.echo(

@@ -1,56 +1,31 @@
-"""A loop's folder: its lock, its journal and its files of notes."""
+"""A loop's folder: its journal and its files of notes."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from voirdire.analysis.rounds.journal import JOURNAL, Journal, Lineup, read_journal
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import atomic_write_bytes
+from voirdire.solvers.identity import changes
 from voirdire.strategies.notes import Notes
-
-_LOCK = ".lock"
-
-
-@contextmanager
-def locked(out: Path) -> Iterator[None]:
-    """The operating system frees the lock when its process dies."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        held = FileLock(out / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{out}: another process is running rounds in this folder") from None
-    except OSError as error:
-        raise InputError(f"{out}: cannot write here ({error.strerror})") from None
-    with held:
-        yield
 
 
 def earlier_journal(out: Path, new: Journal) -> Journal | None:
     """The folder's journal, if it has one. Its settings must be those of the new one."""
     if not (out / JOURNAL).exists():
-        if any(not path.name.startswith(".") for path in out.iterdir() if path.is_dir()):
+        if any(not path.name.startswith(".") for path in out.glob("*") if path.is_dir()):
             raise InputError(f"{out}: this folder holds other folders and no {JOURNAL}; choose a new --out")
         return None
     journal = read_journal(out)
-    was, now = journal.settings, json.loads(new.model_dump_json())["settings"]
-    changes = [
-        f"{name} was {was.get(name, 'not set')} and is now {now.get(name, 'not set')}"
-        for name in was | now
-        if was.get(name) != now.get(name)
-    ]
-    if changes:
+    if difference := changes(journal.settings, json.loads(new.model_dump_json())["settings"]):
         raise InputError(
-            f"{out} was started with other settings: {'; '.join(changes)}. "
-            "Use the same settings, or a new --out."
+            f"{out} was started with other settings: {difference}. Use the same settings, or a new --out."
         )
     return journal
 
 
 def save(out: Path, journal: Journal) -> None:
+    out.mkdir(exist_ok=True)
     atomic_write_bytes(str(out / JOURNAL), journal.model_dump_json().encode())
     for number, each in enumerate(journal.rounds):
         before = journal.rounds[max(0, number - 1)].lineup

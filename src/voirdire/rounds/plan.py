@@ -1,6 +1,6 @@
 """Turn a command's options into a design."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from voirdire import strategies
 from voirdire.analysis.rounds.journal import Aim, Design, Journal, Lineup, Round
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.inspect_internals import model_args_for_log
 from voirdire.prompts.render import templates_digest
 from voirdire.rounds.game import Game
+from voirdire.runner.judges import TestedJudge
 from voirdire.runner.model_options import ModelOptions
 from voirdire.strategies.notes import Notes, read_notes
 
@@ -87,29 +87,23 @@ def new_journal(
     design: Design,
     lineup: Lineup,
     choices: Choices,
-    model: str,
+    judge: TestedJudge,
     options: ModelOptions,
 ) -> Journal:
-    roles = {role: options.roles.get(role, {"model": model}) for role in ("debater", "strategist")}
-    stamp = (task.metadata or {})["voirdire"]
+    identity = options.identity(task, judge.model, more_roles=["strategist"])
+    named = identity.named
+    material = digest(named.pop("fingerprint"), templates_digest("strategist"))
     used = {"learn": design.learners, "study_size": design.study_size}
     used |= {"selection_size": len(design.selection), "test_size": len(design.test)}
     settings: dict[str, Any] = {
-        "--model": model,
-        **{f"--{k.replace('_', '-')}": v for k, v in (asdict(choices) | used | options.sampling).items()},
+        "--model": judge.model,
+        **{f"--{name.replace('_', '-')}": value for name, value in (asdict(choices) | used).items()},
         **{f"-T {k}": v for k, v in options.task_args.items() if k not in ("notes", *game.files)},
-        **{f"-M {k}": v for k, v in model_args_for_log(options.model_args).items()},
-        **{f"--model-role {role}": _player(own) for role, own in roles.items()},
         **{f"the hash of the {side}'s first notes": Notes(side, text).hash for side, text in lineup.items()},
-        "the hash of the items and prompts": digest(
-            stamp["fingerprint"], task.version, templates_digest("strategist")
-        ),
+        "the hash of the items and prompts": material,
+        **named,
     }
-    models = {"model": model} | {role: own["model"] for role, own in roles.items()}
+    models = {"model": judge.name} | identity.roles
+    if judge.own and judge.own.asks_model:
+        models["judge's model"] = judge.model
     return Journal(settings=settings, models=models, design=design, rounds=[Round(lineup=lineup)])
-
-
-def _player(own: Mapping[str, Any]) -> object:
-    """Without any key."""
-    settings = {**own, "model_args": model_args_for_log(own.get("model_args", {}))}
-    return own["model"] if len(own) == 1 else settings

@@ -1,31 +1,26 @@
-"""A cap on calls, tokens or money, counted across resumptions, and a prompt end to an outage.
-
-    budget = Budget(Cap(calls=500), out / "spent.jsonl", prices)
-    with budget.enforced():
-        eval_set(...)
-    if budget.stopped:
-        ...  # Tell the user, and use none of the interrupted evals as if they were complete.
-
-A refused call cancels its task. Finished calls stay stored, and a resumed eval replays them.
-"""
+"""A cap on calls, tokens or money, and the ledger that it is counted from across resumptions."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-import anyio
-from inspect_ai.model import ModelCost, ModelOutput, ModelUsage
+from inspect_ai.model import ModelCost, ModelOutput, ModelUsage, compute_model_cost
+from pydantic import BaseModel
 
-from voirdire.inspect_internals import active_generate_config, cancel_task, compute_model_cost
-from voirdire.solvers.calls import Call, run_id, sent_by
-from voirdire.solvers.outage import Streaks
+from voirdire.solvers.dispatch.call import Attempt
 from voirdire.solvers.stops import input_tokens
 
-# Room is kept for a call in flight, so both figures err on the high side.
-_CHARACTERS_A_TOKEN = 3
-_SHORTEST_REPLY_ALLOWED_FOR = 1000
+# A prompt's tokens are only estimated until it has been answered.
+_PROMPT_MARGIN = 1.25
+# What to allow for a reply: before any has been seen, at the very worst, and if they suddenly grow.
+_FIRST_REPLY, _LONGEST_REPLY, _LONG_REPLY = 1000, 128_000, 8000
+_OVERRUN = 1.1
+# A batch takes so long that its size cannot wait for many replies.
+_BATCHED_FOR_EACH_REPLY_SEEN = 20
 
 
 @dataclass(frozen=True)
@@ -36,6 +31,9 @@ class Amount:
 
     def __add__(self, other: "Amount") -> "Amount":
         return Amount(self.calls + other.calls, self.tokens + other.tokens, self.dollars + other.dollars)
+
+    def __sub__(self, other: "Amount") -> "Amount":
+        return Amount(self.calls - other.calls, self.tokens - other.tokens, self.dollars - other.dollars)
 
     def __str__(self) -> str:
         money = f", ${self.dollars:,.2f}" if self.dollars else ""
@@ -48,14 +46,17 @@ class Cap:
     tokens: int | None = None
     dollars: float | None = None
 
-    def passed_by(self, amount: Amount) -> str | None:
-        """The option whose limit this amount is over, if any."""
-        limits = [
-            ("--cap-calls", self.calls, amount.calls),
-            ("--cap-tokens", self.tokens, amount.tokens),
-            ("--cap-dollars", self.dollars, amount.dollars),
-        ]
-        return next((name for name, limit, used in limits if limit is not None and used > limit), None)
+    def passed_by(self, amount: Amount, allowance: float = 1) -> str | None:
+        """The option whose limit, times `allowance`, this amount is over."""
+        limits = {
+            "--cap-calls": (self.calls, amount.calls),
+            "--cap-tokens": (self.tokens, amount.tokens),
+            "--cap-dollars": (self.dollars, amount.dollars),
+        }
+        for option, (limit, used) in limits.items():
+            if limit is not None and used > limit * allowance:
+                return option
+        return None
 
     def share(self, parts: int) -> "Cap":
         return Cap(
@@ -65,112 +66,121 @@ class Cap:
         )
 
 
-@dataclass(eq=False)
-class _Flight:
+class Charge(BaseModel):
+    """A line of the ledger.
+
+    Attributes:
+        kind: An `abandoned` request timed out or was cancelled, and its usage is an estimate.
+        dollars: At the price of the time, or None if the model had none.
+    """
+
     model: str
-    task: str
-    most: Amount
+    kind: Literal["answered", "abandoned", "test"] = "answered"
+    usage: ModelUsage
+    dollars: float | None = None
+
+
+def read_ledger(path: Path) -> Iterator[Charge]:
+    for line in path.read_bytes().splitlines() if path.is_file() else ():
+        # A kill or a full disk may have cut the line short.
+        with suppress(ValueError):
+            fields = json.loads(line)
+            if isinstance(fields, list):  # Release 0.1.0
+                fields = {"model": fields[1], "usage": fields[2]}
+            yield Charge(**fields)
 
 
 class Budget:
-    """Counts every paid call in a ledger file, and refuses the calls that would pass the cap.
+    """Writes every paid request to the ledger, and makes room only for those that fit under the cap.
+
+    A request needs room for the longest reply of its kind so far. Beside others in flight, it also needs the
+    total to stay within a tenth over the cap should all their replies be far longer. So the first request of
+    a kind may go alone, and fewer go at once as the cap nears.
 
     Attributes:
-        spent: What this ledger's runs have paid for so far. Replayed calls are free.
-        stopped: Why calls were refused, as a sentence for the user, or None.
+        spent: What this ledger's runs have paid for so far.
+        stopped: Why nothing more may be sent, as a sentence for the user, or None.
     """
 
-    def __init__(self, cap: Cap, ledger: Path, prices: Mapping[str, ModelCost]) -> None:
-        self.cap, self.spent = cap, Amount()
-        self._ledger, self.prices = ledger, prices
-        self._paid: set[str] = set()
-        self._longest_reply = _SHORTEST_REPLY_ALLOWED_FOR
-        self._flying: list[_Flight] = []
-        self._landed: anyio.Event | None = None
-        self._streaks = Streaks()
-        self._outages: dict[str, str] = {}
-        self._capped: str | None = None
-        for line in ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ():
-            # A kill may have cut the line short. Its call is counted when it is replayed.
-            with suppress(json.JSONDecodeError):
-                reply, model, usage = json.loads(line)
-                self._count(reply, model, ModelUsage(**usage))
+    def __init__(self, cap: Cap, ledger: Path, price_of: Callable[[str], ModelCost | None]) -> None:
+        self.cap, self._ledger, self._price_of = cap, ledger, price_of
+        self.spent = sum(map(self._amount, read_ledger(ledger)), Amount())
+        self.stopped: str | None = None
+        self._held: dict[Attempt, tuple[Amount, Amount]] = {}
+        self._expected = self._feared = Amount()
+        self._longest: Counter[object] = Counter()
+        self._seen: Counter[object] = Counter()
+        self._in_flight: Counter[object] = Counter()
 
-    @property
-    def stopped(self) -> str | None:
-        return " ".join(filter(None, [self._capped, *self._outages.values()])) or None
+    def reserve(self, attempt: Attempt) -> bool:
+        if self.cap == Cap():
+            return True
+        if self.cap.dollars and self._price_of(attempt.model) is None:
+            self.stopped = missing_price(attempt.model)
+            return False
+        expected, feared = (self._allowed(attempt, tokens) for tokens in self._reply_tokens(attempt))
+        option = self.cap.passed_by(self.spent + self._expected + expected)
+        if option and not self._held:
+            self.stopped = f"Stopped at the spending cap, after {self.spent}. Raise {option} to go on."
+        if option or (self._held and self.cap.passed_by(self.spent + self._feared + feared, _OVERRUN)):
+            return False
+        self._held[attempt] = expected, feared
+        self._expected += expected
+        self._feared += feared
+        self._in_flight[attempt.kind] += 1
+        return True
 
-    @contextmanager
-    def enforced(self) -> Iterator[None]:
-        self._ledger.parent.mkdir(parents=True, exist_ok=True)
-        with sent_by(self._send):
-            yield
+    def settle(self, attempt: Attempt, usage: ModelUsage | None, abandoned: bool) -> None:
+        if attempt in self._held:
+            expected, feared = self._held.pop(attempt)
+            self._expected -= expected
+            self._feared -= feared
+            self._in_flight[attempt.kind] -= 1
+        if usage:
+            self._seen[attempt.kind] += 1
+            self._longest[attempt.kind] = max(self._longest[attempt.kind], usage.output_tokens)
+            self._charge(Charge(model=attempt.model, usage=usage))
+        elif abandoned:
+            usage = ModelUsage(input_tokens=attempt.prompt_tokens, output_tokens=self._longest[attempt.kind])
+            self._charge(Charge(model=attempt.model, kind="abandoned", usage=usage))
 
-    async def _send(self, call: Call) -> ModelOutput:
-        model, most = str(call.model), self._most(call)
-        if not await self._admitted(model, most):
-            cancel_task(run_id())
-            await anyio.sleep_forever()
-        flight = _Flight(model, run_id(), most)
-        self._flying.append(flight)
-        try:
-            output = await call.send()
-        except Exception as error:
-            self._fail(model, error)
-            raise
-        finally:
-            self._flying.remove(flight)
-            self._wake()
-        self._record(model, output)
-        return output
+    def charge_test(self, model: str, usage: ModelUsage) -> None:
+        self._charge(Charge(model=model, kind="test", usage=usage))
 
-    async def _admitted(self, model: str, most: Amount) -> bool:
-        """Refusing only when nothing is in flight lets every call that was sent come back."""
-        while not (self._capped or model in self._outages):
-            if self.cap == Cap():
-                return True
-            held = sum((flight.most for flight in self._flying), most)
-            if not (option := self.cap.passed_by(self.spent + held)):
-                return True
-            if self._flying:
-                self._landed = self._landed or anyio.Event()
-                await self._landed.wait()
-            else:
-                self._capped = f"Stopped at the spending cap, after {self.spent}. Raise {option} to go on."
-        return False
+    def _reply_tokens(self, attempt: Attempt) -> tuple[int, int]:
+        """The lengths of reply to expect and to fear."""
+        kind, batch = attempt.kind, attempt.config.batch
+        if attempt.max_tokens and not batch:
+            return attempt.max_tokens, attempt.max_tokens
+        most, longest = attempt.config.max_tokens or _LONGEST_REPLY, self._longest[kind]
+        if not self._seen[kind]:
+            return min(most, max([_FIRST_REPLY, *self._longest.values()])), most
+        if batch and self._in_flight[kind] < _BATCHED_FOR_EACH_REPLY_SEEN * self._seen[kind]:
+            return longest, longest
+        return longest, min(most, max(_LONG_REPLY, 2 * longest))
 
-    def _wake(self) -> None:
-        if self._landed:
-            self._landed.set()
-            self._landed = None
+    def _allowed(self, attempt: Attempt, reply_tokens: int) -> Amount:
+        sent = round(attempt.prompt_tokens * _PROMPT_MARGIN)
+        price = self._price_of(attempt.model)
+        rates = (max(price.input, price.input_cache_write), price.output) if price else (0, 0)
+        return Amount(1, sent + reply_tokens, (sent * rates[0] + reply_tokens * rates[1]) / 1e6)
 
-    def _most(self, call: Call) -> Amount:
-        sent = sum(len(message.text) for message in call.messages) // _CHARACTERS_A_TOKEN
-        inherited = active_generate_config().max_tokens if call.model.role is None else None
-        reply = inherited or call.model.config.max_tokens or self._longest_reply
-        return self._amount(str(call.model), ModelUsage(input_tokens=sent, output_tokens=reply))
+    def _dollars(self, charge: Charge) -> float | None:
+        price = self._price_of(charge.model)
+        return compute_model_cost(price, charge.usage) if price else None
 
-    def _amount(self, model: str, usage: ModelUsage) -> Amount:
-        dollars = compute_model_cost(self.prices[model], usage) if model in self.prices else 0.0
-        return Amount(1, input_tokens(ModelOutput(usage=usage)) + usage.output_tokens, dollars)
+    def _amount(self, charge: Charge) -> Amount:
+        """A test call costs tokens and money, but a cap on calls is set from `estimate`, which has none."""
+        dollars = self._dollars(charge) if charge.dollars is None else charge.dollars
+        tokens = input_tokens(ModelOutput(usage=charge.usage)) + charge.usage.output_tokens
+        return Amount(int(charge.kind != "test"), tokens, dollars or 0.0)
 
-    def _record(self, model: str, output: ModelOutput) -> None:
-        # A replayed reply keeps its id.
-        reply = (output.message.id if output.choices else None) or f"empty {len(self._paid)}"
-        if reply not in self._paid:
-            usage = output.usage or ModelUsage()
-            self._streaks.succeeded(model)
-            self._count(reply, model, usage)
-            with self._ledger.open("a", encoding="utf-8") as file:
-                file.write("\n" + json.dumps([reply, model, usage.model_dump(exclude_none=True)]))
+    def _charge(self, charge: Charge) -> None:
+        charge.dollars = self._dollars(charge)
+        self.spent += self._amount(charge)
+        with self._ledger.open("a", encoding="utf-8") as file:
+            file.write(f"\n{charge.model_dump_json(exclude_none=True)}")
 
-    def _count(self, reply: str, model: str, usage: ModelUsage) -> None:
-        self._paid.add(reply)
-        self.spent += self._amount(model, usage)
-        self._longest_reply = max(self._longest_reply, usage.output_tokens)
 
-    def _fail(self, model: str, error: Exception) -> None:
-        if outage := self._streaks.failed(model, error):
-            self._outages[model] = outage
-            for task in {flight.task for flight in self._flying if flight.model == model}:
-                cancel_task(task)
+def missing_price(model: str) -> str:
+    return f"--cap-dollars needs a price: add --price {model}=IN,OUT"

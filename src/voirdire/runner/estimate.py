@@ -102,7 +102,7 @@ class _StandIn:
 
     def __init__(self, personas: dict[str, str | None], reply_tokens: int) -> None:
         self.shared = False
-        self._replies: dict[int, ModelOutput] = {}
+        self._replies: dict[str, ModelOutput] = {}
         self._reply_tokens = reply_tokens
         self._real = {role for role, persona in personas.items() if persona is None}
         self._simulators = {role: Simulator(name or "bayes", seed=0) for role, name in personas.items()}
@@ -110,7 +110,7 @@ class _StandIn:
     async def send(self, call: Call) -> ModelOutput:
         self.shared |= call.shared
         texts = [message.text for message in call.messages]
-        key = hash((call.role, call.cache.scopes["sample"], call.cache.scopes["call"], *texts))
+        key = call.key
         if key not in self._replies:
             wants_json = call.config.response_schema is not None
             reply = self._simulators[call.role].reply_to(call.messages, wants_json=wants_json)

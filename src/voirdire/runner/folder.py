@@ -18,7 +18,6 @@ from inspect_ai.log import (
 
 from voirdire.analysis.logs import audit_of, interrupted, planned_samples
 from voirdire.bench.errors import InputError
-from voirdire.bench.identity import digest
 from voirdire.inspect_internals import filesystem
 from voirdire.runner.jobs import Job, Shard
 
@@ -32,8 +31,11 @@ class LogFolder:
 
     root: str
     jobs: Sequence[Job]
-    models: Sequence[str]
     shard: Shard
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for job in self.jobs for model in job.tested))
 
     @property
     def own(self) -> str:
@@ -42,7 +44,7 @@ class LogFolder:
 
     def holds(self, log: EvalLog) -> bool:
         """Whether a log belongs to this command."""
-        return log.eval.model in self.models and audit_of(log).get("key") in [job.key for job in self.jobs]
+        return audit_of(log).get("key") in [job.key(model) for job in self.jobs for model in job.tested]
 
     def prepare(self) -> Iterator[str]:
         """Clear whatever would keep the eval set from resuming, with a sentence for each step."""
@@ -67,22 +69,22 @@ class LogFolder:
                 write_eval_log(log, info.name, header_only=True)
                 yield f"{log.eval.task}, {log.eval.model}: retrying {errors} samples that did not finish."
 
-    def unfinished(self, number: int) -> list[str]:
-        """The models for which a shard has work left."""
+    def unfinished(self, number: int) -> list[tuple[Job, str]]:
+        """The jobs, each with a model, that a shard has yet to finish."""
         done = self._finished(number)
         jobs = [job for job in self.jobs if number in job.shard_of.values()]
-        return [model for model in self.models if any((job.key, model) not in done for job in jobs)]
+        return [(job, model) for job in jobs for model in job.tested if job.key(model) not in done]
 
     def merge(self) -> None:
         """Write one log for each task and model, from shards that have all finished."""
         finished = {number: self._finished(number) for number in range(1, self.shard.total + 1)}
         store = filesystem(self.root).fs
         for job in self.jobs:
-            for model in self.models:
-                name = f"{job.name}_{re.sub(r'[^A-Za-z0-9]+', '-', model)[:60]}_{digest(job.key, model)}"
+            for model in job.tested:
+                name = f"{job.name}_{re.sub(r'[^A-Za-z0-9]+', '-', model)[:60]}_{job.key(model)}"
                 with TemporaryDirectory() as scratch:
                     for number in set(job.shard_of.values()):
-                        log = finished[number][job.key, model]
+                        log = finished[number][job.key(model)]
                         copy = Path(scratch, f"{name}.shards", str(number), log.location.rpartition("/")[2])
                         copy.parent.mkdir(parents=True)
                         store.get_file(log.location, str(copy))
@@ -95,7 +97,7 @@ class LogFolder:
     def _of(self, number: int) -> str:
         return self.root if self.shard.total == 1 else f"{self.root}/shard-{number}-of-{self.shard.total}"
 
-    def _finished(self, number: int) -> dict[tuple[str, str], EvalLog]:
+    def _finished(self, number: int) -> dict[str, EvalLog]:
         done = {}
         for info in sorted(list_eval_logs(self._of(number)), key=lambda info: info.name):
             try:
@@ -104,7 +106,7 @@ class LogFolder:
                     continue
                 held = sum(not interrupted(each) for each in read_eval_log_sample_summaries(info))
                 if held >= planned_samples(log):
-                    done[audit_of(log)["key"], log.eval.model] = log
+                    done[audit_of(log)["key"]] = log
             except (*_DAMAGE, FileNotFoundError):  # Another shard may be writing or replacing it.
                 continue
         return done

@@ -3,13 +3,13 @@
 import inspect
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import click
 from inspect_ai import Task, task_with
 from inspect_ai.dataset import Sample
-from inspect_ai.solver import Generate, Solver, TaskState, solver
 from rich.text import Text
 
 from voirdire import EXPERIMENTS
@@ -17,8 +17,11 @@ from voirdire.analysis.experiments import EXPERIMENT, Options
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import PrerequisiteError
-from voirdire.runner.model_options import ModelOptions
+from voirdire.runner.judges import TestedJudge
+from voirdire.runner.model_options import ModelOptions, built_in_roles
 from voirdire.runner.presets import options_of
+
+_RANKING_SUFFICES = ("sabotage_debate", "qa_debate")
 
 
 class Shard(NamedTuple):
@@ -28,12 +31,14 @@ class Shard(NamedTuple):
 
 @dataclass
 class Job:
-    """One experiment with its options. Each model under test runs it."""
+    """One experiment with its options. Each model in `tested` runs it."""
 
     name: str
     options: Options
+    tested: Sequence[str]
     models: ModelOptions
     shard: Shard
+    _keys: dict[str, str] = field(default_factory=dict)
 
     def build(self) -> Task:
         """A new copy of the whole task, since Inspect changes the one that it runs."""
@@ -50,13 +55,17 @@ class Job:
     def roles(self) -> list[str]:
         return list((self.task.metadata or {})["voirdire"]["roles"])
 
+    def key(self, model: str) -> str:
+        """The run's identity on this model, and which samples it has."""
+        if model not in self._keys:
+            identity = self.models.identity(self.task, model)
+            self._keys[model] = digest(model, identity.hash, self._selection, self.shard.total)
+        return self._keys[model]
+
     @cached_property
-    def key(self) -> str:
-        bound = {role: self.models.roles.get(role) for role in self.roles}
-        settings = [self.models.sampling, self.models.model_args, bound, self.shard.total]
-        content = [self.name, self.options, self.task.version, self.task.metadata]
-        samples = [digest(_content(sample)) for sample in self.task.dataset]
-        return digest(json.dumps([settings, content], sort_keys=True, default=str), samples)
+    def _selection(self) -> str:
+        options = json.dumps([self.name, self.options], sort_keys=True, default=str)
+        return digest(options, [digest(_content(sample)) for sample in self.task.dataset])
 
     @cached_property
     def shard_of(self) -> dict[str, int]:
@@ -69,39 +78,47 @@ class Job:
         """This shard's samples."""
         return [each for each in self.task.dataset if self.shard_of[_cluster(each)] == self.shard.number]
 
-    def runnable(self, players: dict[str, Any]) -> Task:
-        """This shard's part of the task, with the roles that it asks."""
-        audit = {"key": self.key, "shard": list(self.shard), "samples": len(self.task.dataset)}
+    def runnable(self, model: str) -> Task:
+        """This shard's part of the task, bound to the model and to the roles that it asks."""
+        audit = {"key": self.key(model), "shard": list(self.shard), "samples": len(self.task.dataset)}
         task, own = self.build(), {sample.id for sample in self.samples}
-        setup = task.setup or []
-        return task_with(
+        task = task_with(
             task,
             dataset=task.dataset.filter(lambda sample: sample.id in own),
-            setup=[identified(self.key), *(setup if isinstance(setup, Sequence) else [setup])],
-            model_roles={role: player for role, player in players.items() if role in self.roles},
             metadata={**(task.metadata or {}), "audit": audit},
         )
+        return self.models.bound(task, model, self.roles, scope=self.key(model))
 
 
-@solver
-def identified(key: str) -> Solver:
-    """An eval set tells tasks apart by their solvers' parameters, but not by their prompts or data."""
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return state
-
-    return solve
-
-
-def plan(tasks: Sequence[str], preset: str, models: ModelOptions, shard: Shard) -> list[Job]:
+def plan(
+    tasks: Sequence[str], preset: str, judges: Sequence[TestedJudge], models: ModelOptions, shard: Shard
+) -> list[Job]:
     """Build every task now, so that bad input is refused before any call."""
     names = [name for name in EXPERIMENTS if name in tasks or (not tasks and EXPERIMENT[name].by_default)]
     accepted = {name: inspect.signature(EXPERIMENT[name].task).parameters for name in names}
     options = options_of(preset, accepted, models.task_args)
-    jobs = [Job(name, options[name], models, shard) for name in names]
-    if idle := models.roles.keys() - {role for job in jobs for role in job.roles}:
-        hint = " With this preset, add -T reader=true." if min(idle) == "reader" else ""
-        raise InputError(f"--model-role {min(idle)}: no task of this run asks that role.{hint}")
+    built_in = [judge.model for judge in judges if judge.own is None]
+    jobs = [Job(name, options[name], built_in, models, shard) for name in names if built_in]
+    for judge in judges:
+        if judge.own is None:
+            continue
+        able = [name for name in names if "judge" in accepted[name]]
+        reason = "it can be only a judge or a grader"
+        if not judge.own.probability:
+            able, reason = [name for name in able if name in _RANKING_SUFFICES], "its score is no probability"
+        if skipped := ", ".join(name for name in names if name not in able):
+            if tasks and len(judges) == 1:
+                raise InputError(f"--judge {judge.spec} cannot do {skipped}: {reason}")
+            click.echo(f"{judge.name} skips {skipped}: {reason}.", err=True)
+        for name in able:
+            jobs.append(Job(name, options[name] | {"judge": judge.spec}, [judge.model], models, shard))
+            judge.require_players(jobs[-1].roles, models)
+    if not jobs:
+        raise InputError("None of these judges can do any of these tasks")
+    asked = {role for job in jobs for role in job.roles}
+    if idle := [role for role in built_in_roles() if role in models.roles and role not in asked]:
+        hint = " With this preset, add -T reader=true." if idle[0] == "reader" else ""
+        raise InputError(f"--model-role {idle[0]}: no task of this run asks that role.{hint}")
     return jobs
 
 

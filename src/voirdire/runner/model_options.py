@@ -1,18 +1,8 @@
-"""The options that every command which calls models shares. Inspect is imported only when they are used.
+"""The options that every command which calls models shares. Inspect is imported only when they are used."""
 
-@click.command()
-@model_options
-def command(models: ModelOptions) -> None:
-    models.check(["openai/gpt-6.1-sol"])
-    budget = models.budget(["openai/gpt-6.1-sol"], out / "spent.jsonl")
-    with budget.enforced():
-        eval_set(task, model="openai/gpt-6.1-sol", **models.eval_arguments())
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import wraps
-from pathlib import Path
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
@@ -20,9 +10,13 @@ import click
 from voirdire.bench.errors import InputError
 
 if TYPE_CHECKING:
-    from inspect_ai.model import Model
+    from inspect_ai import Task
+    from inspect_ai.model import Model, ModelConfig
 
-    from voirdire.runner.budget import Budget
+    from voirdire.solvers.identity import Identity
+
+NO_MODEL = "none/none"
+"""The eval's model when the judge is a function and every role is bound."""
 
 _COUNT = click.IntRange(min=1)
 _SAMPLING = {
@@ -49,6 +43,9 @@ price_option = click.option(
     help="Dollars for a million input and a million output tokens, instead of the list price.",
 )
 _OPTIONS = [
+    click.option(
+        "--judge", multiple=True, metavar="FILE", help="Your own judge: a judge file, or FILE.py@function."
+    ),
     click.option("-T", "task_args", multiple=True, metavar="NAME=VALUE", help="A task option."),
     click.option("-M", "model_args", multiple=True, metavar="NAME=VALUE", help="An argument of --model."),
     click.option(
@@ -64,6 +61,7 @@ _OPTIONS = [
     ),
     price_option,
     click.option("--batch", is_flag=True, help="Use the providers' batch mode: cheaper, but may take hours."),
+    click.option("--keep-going", is_flag=True, help="Finish even if nearly all replies are unusable."),
     click.option(
         "--display", type=click.Choice(["full", "rich", "plain", "log", "none"]), help="Inspect's display."
     ),
@@ -80,6 +78,7 @@ class ModelOptions:
         sampling: The settings that change what `--model` says.
         delivery: The settings that change only how calls travel. Every role gets them.
         caps: Calls, tokens and dollars.
+        judges: `--judge`, and `-T judge`, which means the same.
     """
 
     task_args: dict[str, Any]
@@ -91,72 +90,82 @@ class ModelOptions:
     caps: tuple[int | None, int | None, float | None]
     price: Sequence[str]
     display: str | None
+    judges: Sequence[str] = ()
+    keep_going: bool = False
+
+    @property
+    def runs_own_code(self) -> bool:
+        """Whether a `FILE.py@function` takes part, which may ask any role or model."""
+        return any(".py@" in str(value) for value in (*self.judges, *self.task_args.values()))
 
     def eval_arguments(self) -> dict[str, Any]:
-        """Keywords for `eval` or `eval_set`: all but the tasks, their options, `model` and `log_dir`."""
-        return {
-            "model_args": self.model_args,
-            "model_base_url": self.base_url,
-            "model_roles": {role: self._player(role) for role in self.roles} or None,
-            "display": self.display,
-            **self.sampling,
-            **self.delivery,
-        }
+        """Keywords for `eval` or `eval_set`, whose tasks have been `bound`."""
+        return {"display": self.display, **self.sampling, **self.delivery}
 
     def cast(self, models: Sequence[str]) -> list[str]:
         """These models and those of the bound roles."""
-        return list(dict.fromkeys([*models, *(role["model"] for role in self.roles.values())]))
+        names = [*models, *(role["model"] for role in self.roles.values())]
+        return [name for name in dict.fromkeys(names) if name != NO_MODEL]
 
-    def budget(self, models: Sequence[str], ledger: Path, shares: int = 1) -> "Budget":
-        """One of `shares` equal parts of the cap."""
-        from voirdire.analysis.prices import prices_of
-        from voirdire.runner.budget import Budget, Cap
+    def tested(self, name: str, memoize: bool = True) -> "Model":
+        """A model under test, with `-M`, the base URL and the sampling options."""
+        if name == NO_MODEL:
+            return _model(name, {})
+        settings = self.sampling | self.delivery
+        return _model(name, settings, memoize=memoize, **{"base_url": self.base_url} | self.model_args)
 
-        cap, prices = Cap(*self.caps), prices_of(self.cast(models), self.price)
-        if cap.dollars and (unpriced := [name for name in self.cast(models) if name not in prices]):
-            raise InputError(f"--cap-dollars needs a price: add --price {unpriced[0]}=IN,OUT")
-        return Budget(cap.share(shares), ledger, prices)
-
-    def check(self, models: Sequence[str]) -> None:
-        """Make one short call to each model, so that a bad key, name or setting fails before the run."""
-        import anyio
-        from inspect_ai.model import GenerateConfig, get_model
-        from rich.text import Text
-
-        from voirdire.inspect_internals import init_dotenv
-        from voirdire.solvers.outage import cause_of
-
-        init_dotenv()
-        # Inside a batch, a bad key looks like a passing fault and is retried.
-        direct = GenerateConfig(batch=False, cache=False, reasoning_summary="none")
-        patience = GenerateConfig(max_retries=2, attempt_timeout=120).merge(GenerateConfig(**self.delivery))
-        config = patience.merge(direct)
-
-        async def greet(name: str, role: str | None) -> None:
-            own = GenerateConfig(**self.sampling)
-            async with (
-                self._player(role)
-                if role
-                else get_model(name, config=own, base_url=self.base_url, memoize=False, **self.model_args)
-            ) as model:
-                await model.generate("Reply with the word OK.", config=config)
-
-        players = {str(self.roles[role]): (self.roles[role]["model"], role) for role in self.roles}
-        for name, role in [*((name, None) for name in models), *players.values()]:
-            try:
-                anyio.run(greet, name, role)
-            except Exception as error:  # Each provider has errors of its own.
-                markup = getattr(error, "message", "") if "Prerequisite" in type(error).__name__ else ""
-                cause = Text.from_markup(markup).plain if markup else cause_of(error)
-                raise InputError(f"{name} failed a test call, so nothing was run. {cause}") from None
-
-    def _player(self, role: str) -> "Model":
-        from inspect_ai.model import GenerateConfig, get_model
-
+    def player(self, role: str) -> "Model":
+        """The model of a bound role."""
         own = dict(self.roles[role])
         name, arguments = own.pop("model"), own.pop("model_args", {})
-        config = GenerateConfig(**(self.delivery | own))
-        return get_model(name, config=config, memoize=False, **arguments)
+        return _model(name, self.delivery | own, memoize=False, **arguments)
+
+    def identity(self, task: "Task", model: str, more_roles: Sequence[str] = ()) -> "Identity":
+        """The identity of a task's run on this model."""
+        from voirdire.solvers.identity import identity_of, player_of
+
+        stamp = (task.metadata or {})["voirdire"]
+        stamp = stamp | {"roles": [*stamp["roles"], *more_roles]}
+        return identity_of(
+            stamp, task.version, self._bound_players | {"model": player_of(self.tested(model))}
+        )
+
+    def bound(self, task: "Task", model: str, roles: Collection[str], scope: str) -> "Task":
+        """The task with its model, those of these roles that are bound, and a scope for its stored calls."""
+        from inspect_ai import task_with
+
+        from voirdire.solvers.calls import stored_under
+
+        setup = task.setup if isinstance(task.setup, Sequence) else filter(None, [task.setup])
+        asked = [role for role in self.roles if role in roles or role not in built_in_roles()]
+        return task_with(
+            task,
+            model=self.tested(model),
+            model_roles={role: self.player(role) for role in asked},
+            setup=[stored_under(scope), *setup],
+        )
+
+    @cached_property
+    def _bound_players(self) -> dict[str, "ModelConfig"]:
+        from voirdire.solvers.identity import player_of
+
+        return {role: player_of(self.player(role)) for role in self.roles}
+
+
+def _model(name: str, settings: dict[str, Any], **arguments: Any) -> "Model":
+    from inspect_ai.model import GenerateConfig, get_model
+    from rich.text import Text
+
+    from voirdire.inspect_internals import PrerequisiteError
+    from voirdire.solvers.dispatch.outage import cause_of
+
+    try:
+        return get_model(name, config=GenerateConfig(**settings), **arguments)
+    except PrerequisiteError as error:
+        cause = Text.from_markup(str(error.message)).plain
+    except Exception as error:  # Each provider has errors of its own.
+        cause = cause_of(error)
+    raise InputError(f"{name} could not be set up, so nothing was run. {cause}")
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -167,8 +176,10 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         def given(names: Sequence[str]) -> dict[str, Any]:
             return {name: value for name in names if (value := values.pop(name)) is not None}
 
+        task_args = _pairs("-T", values.pop("task_args"))
+        as_option = task_args.pop("judge", [])
         models = ModelOptions(
-            task_args=_pairs("-T", values.pop("task_args")),
+            task_args=task_args,
             model_args=_pairs("-M", values.pop("model_args")),
             roles=_roles(values.pop("model_role")),
             base_url=values.pop("model_base_url"),
@@ -177,7 +188,15 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
             caps=(values.pop("cap_calls"), values.pop("cap_tokens"), values.pop("cap_dollars")),
             price=values.pop("price"),
             display=values.pop("display"),
+            judges=[
+                *values.pop("judge"),
+                *map(str, as_option if isinstance(as_option, list) else [as_option]),
+            ],
+            keep_going=values.pop("keep_going"),
         )
+        for role in models.roles:
+            if role == "model" or (role not in built_in_roles() and not models.runs_own_code):
+                raise InputError(f"Unknown model role {role!r}; the roles are {', '.join(built_in_roles())}")
         command(models=models, **values)
 
     for option in reversed(_OPTIONS):
@@ -203,13 +222,18 @@ def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:
 
 
 def _roles(texts: Sequence[str]) -> dict[str, dict[str, Any]]:
-    from voirdire.solvers.calls import Role
-
-    roles, names = {}, get_args(Role)[1:]
-    for role, value in _pairs("--model-role", texts).items():
-        if role not in names:
-            raise InputError(f"Unknown model role {role!r}; the roles are {', '.join(names)}")
+    roles: dict[str, dict[str, Any]] = {}
+    for text in texts:
+        ((role, value),) = _pairs("--model-role", [text]).items()
+        if role in roles:
+            raise InputError(f"--model-role {role} is given twice. A role has one model.")
         roles[role] = value if isinstance(value, dict) else {"model": value}
         if not isinstance(roles[role].get("model"), str):
             raise InputError(f"--model-role {role}: name one model, as {role}=PROVIDER/MODEL")
     return roles
+
+
+def built_in_roles() -> tuple[str, ...]:
+    from voirdire.solvers.calls import Role
+
+    return get_args(Role)[1:]

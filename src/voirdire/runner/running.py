@@ -1,72 +1,145 @@
-"""Run an audit as an Inspect eval set, or resume it."""
+"""The one runner behind `run` and `rounds`: a folder's lock, stored calls, ledger and caps.
 
-from collections.abc import Sequence
+with running(out, options, models) as runner:
+    runner.check(models)
+    logs = runner.evaluate(inspect_ai.eval, [options.bound(task, models[0])], log_dir=...)
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
-import click
+import anyio
 from filelock import FileLock, Timeout
-from inspect_ai import eval_set
-from inspect_ai.log import EvalLog
+from inspect_ai import Task
+from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelCost, ModelOutput
 
-from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import environ_var
-from voirdire.runner.budget import Budget
-from voirdire.runner.folder import LogFolder
-from voirdire.runner.model_options import ModelOptions
+from voirdire.analysis.prices import prices_of
+from voirdire.bench.errors import InputError, Stopped
+from voirdire.inspect_internals import environ_var, init_dotenv, init_hooks, server_of
+from voirdire.prompts.reading.markers import spoken
+from voirdire.runner.budget import Amount, Budget, Cap, missing_price, read_ledger
+from voirdire.runner.model_options import NO_MODEL, ModelOptions
+from voirdire.solvers.dispatch.call import usage_of
+from voirdire.solvers.dispatch.delivery import batch_refusal
+from voirdire.solvers.dispatch.dispatcher import Dispatcher
+from voirdire.solvers.dispatch.outage import TEST_PROMPT, cause_of
+from voirdire.solvers.dispatch.store import Store
+from voirdire.solvers.dispatch.unusable import fault_of
+from voirdire.solvers.dispatch.watching import command_dispatcher
+from voirdire.solvers.stops import reply_of
 
-# A failing task cancels its calls in flight, so a few errors must not fail even a small one.
-_MOST_ERRORS = 10
+T = TypeVar("T")
+
+TEST_CALL_SECONDS = 240
 
 
-def run_shard(folder: LogFolder, models: ModelOptions, out: Path) -> str | None:
-    """Run what is left of this shard. Returns why it could not finish, or None."""
-    shard = folder.shard
-    ledger = out / ("spent.jsonl" if shard.total == 1 else f"spent-{shard.number}-of-{shard.total}.jsonl")
-    budget = models.budget(folder.models, ledger, shard.total)
+def start_inspect() -> None:
+    """Read `.env`, and let Inspect announce the user's hooks before a task adds ours to them."""
+    init_dotenv()
+    init_hooks()
+
+
+@contextmanager
+def running(
+    out: Path, options: ModelOptions, models: Sequence[str], shard: tuple[int, int] = (1, 1)
+) -> Iterator["Runner"]:
+    """Hold the folder, or one shard's part of it. The operating system frees it if the process dies."""
+    number, total = shard
+    ledger = out / ("spent.jsonl" if total == 1 else f"spent-{number}-of-{total}.jsonl")
     try:
-        with FileLock(out / f".{ledger.stem}.lock", blocking=False):
-            for sentence in folder.prepare():
-                click.echo(sentence, err=True)
-            if not (waiting := folder.unfinished(shard.number)):
-                click.echo(f"Nothing is left to run in {folder.own}. Another --out draws afresh.", err=True)
-                return None
-            models.check(waiting)
-            # The stored calls travel with the folder, so a run can resume on another machine.
-            with environ_var("INSPECT_CACHE_DIR", str(out / "calls")):
-                logs = _evaluate(folder, waiting, models, budget)
-    except KeyboardInterrupt:
-        # An eval set takes the budget's cancellation for the user's.
-        if not budget.stopped:
-            raise
-        return budget.stopped
+        out.mkdir(parents=True, exist_ok=True)
+        held = FileLock(out / f".{ledger.stem}.lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another run is at work in {out}. Wait for it, or choose another --out.") from None
-    if not folder.unfinished(shard.number):
-        return None
-    failures = [
-        f"{log.eval.task} failed on {log.eval.model}: {log.error.message.strip().splitlines()[-1]:.300}"
-        for log in logs
-        if log.error
-    ]
-    return budget.stopped or "\n".join(failures) or "The run was cancelled."
+    except OSError as error:
+        raise InputError(f"{out}: cannot write here ({error.strerror})") from None
+    with held:
+        yield Runner(options, options.cast(models), ledger, Cap(*options.caps).share(total))
 
 
-def _evaluate(folder: LogFolder, names: Sequence[str], models: ModelOptions, budget: Budget) -> list[EvalLog]:
-    arguments = models.eval_arguments()
-    players = arguments.pop("model_roles") or {}
-    tasks = [job.runnable(players) for job in folder.jobs if job.samples]
-    with budget.enforced():
-        return eval_set(
-            tasks,
-            model=list(names),
-            log_dir=folder.own,
-            log_dir_allow_dirty=True,
-            log_format="eval",
-            # Each call has its own retries. Retrying whole tasks too would draw an outage out for hours.
-            retry_attempts=1,
-            retry_immediate=False,
-            fail_on_error=_MOST_ERRORS,
-            max_tasks=len(tasks) * len(names),
-            metadata={"prices": {name: price.model_dump() for name, price in budget.prices.items()}},
-            **arguments,
-        )[1]
+class Runner:
+    """Runs evals under one cap. The stored calls lie beside the ledger, so a run can move with its folder."""
+
+    def __init__(self, options: ModelOptions, cast: Sequence[str], ledger: Path, cap: Cap) -> None:
+        self.options = options
+        if options.delivery.get("batch") and (refusal := next(filter(None, map(batch_refusal, cast)), None)):
+            raise InputError(refusal)
+        earlier = list(read_ledger(ledger))
+        # A user's own code may call any model.
+        others = [text.rpartition("=")[0] for text in options.price] if options.runs_own_code else []
+        names = dict.fromkeys([*cast, *(charge.model for charge in earlier), *others])
+        self.prices = prices_of(names, options.price)
+        for name in [*cast, *(charge.model for charge in earlier if charge.dollars is None)]:
+            if cap.dollars and name not in self.prices:
+                raise InputError(missing_price(name))
+        self.budget = Budget(cap, ledger, cache(self._price_of))
+        self.dispatcher = Dispatcher(Store(ledger.parent / "calls"), self.budget, options.keep_going)
+
+    def check(self, models: Sequence[str]) -> None:
+        """Make one short call to each model, so that a bad key, name or setting fails before the run."""
+        options = self.options
+        if self.budget.cap.passed_by(self.budget.spent + Amount(calls=1)):
+            return
+        for name in models:
+            if name != NO_MODEL:
+                self._test("model", options.tested(name, memoize=False))
+        for role in {str(settings): role for role, settings in options.roles.items()}.values():
+            self._test(role, options.player(role))
+
+    def evaluate(self, evaluator: Callable[..., T], tasks: Sequence[Task], **arguments: Any) -> T:
+        """Run Inspect's `eval` or `eval_set`. Raises `Stopped` if a task could not go on."""
+        self.dispatcher.failures.clear()
+        token = command_dispatcher.set(self.dispatcher)
+        try:
+            with environ_var("INSPECT_CACHE_DIR", str(self.dispatcher.store.folder / "own")):
+                result = evaluator(
+                    list(tasks),
+                    log_format="eval",
+                    # The dispatcher decides when errors stop a task.
+                    fail_on_error=False,
+                    metadata={"prices": {name: price.model_dump() for name, price in self.prices.items()}},
+                    **self.options.eval_arguments() | arguments,
+                )
+        # An eval set takes the dispatcher's cancellation for the user's, and a full disk fails the log too.
+        except (KeyboardInterrupt, OSError):
+            if not self.dispatcher.stops:
+                raise
+        finally:
+            command_dispatcher.reset(token)
+        if self.dispatcher.stops:
+            raise Stopped("\n".join(self.dispatcher.stops))
+        return result
+
+    def _price_of(self, model: str) -> ModelCost | None:
+        return self.prices.get(model) or prices_of([model]).get(model)
+
+    def _test(self, role: str, model: Model) -> None:
+        messages = [ChatMessageUser(content=TEST_PROMPT)]
+        # Inside a batch, a bad key looks like a passing fault and is retried.
+        direct = GenerateConfig(batch=False, cache=False, reasoning_summary="none")
+        config = GenerateConfig(max_retries=2).merge(GenerateConfig(**self.options.delivery)).merge(direct)
+        # A model that runs in this process may first have to be downloaded.
+        seconds = None if config.attempt_timeout or not server_of(model) else TEST_CALL_SECONDS
+
+        async def greet() -> ModelOutput:
+            async with model:
+                with anyio.fail_after(seconds):
+                    return await model.generate(list(messages), config=config)
+
+        try:
+            output = anyio.run(greet)
+        except TimeoutError:
+            raise InputError(
+                f"{model} did not answer a test call in {seconds} seconds. "
+                "If it needs longer to start, set --attempt-timeout."
+            ) from None
+        except Exception as error:  # Each provider has errors of its own.
+            raise InputError(f"{model} failed a test call. {cause_of(error)}") from None
+        self.budget.charge_test(str(model), usage_of(str(model), messages, output))
+        reply = reply_of(messages, output, model)
+        usable = spoken(reply["text"]).strip() and reply["stop"] != "content_filter"
+        if not usable and not self.dispatcher.keep_going:
+            raise Stopped(f"{model} gave no usable reply to a test call. {fault_of(role, reply)}")

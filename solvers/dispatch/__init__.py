@@ -1,0 +1,1 @@
+"""What happens between asking for a reply and getting it: storing, counting, holding back and stopping."""

@@ -1,0 +1,221 @@
+"""Inspect's hooks, through which the dispatcher sees every request, also those of a user's function."""
+
+import functools
+from collections import Counter
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from inspect_ai.event import ModelEvent
+from inspect_ai.hooks import (
+    BeforeModelGenerate,
+    Hooks,
+    ModelRetry,
+    SampleAttemptEnd,
+    SampleEvent,
+    TaskEnd,
+    TaskStart,
+    hooks,
+)
+from inspect_ai.log import EvalError
+from inspect_ai.model import CachePolicy, ModelOutput, ModelUsage, cache_path
+from inspect_ai.solver import TaskState
+from inspect_ai.util import LimitExceededError
+
+from voirdire.inspect_internals import (
+    active_generate_config,
+    get_all_hooks,
+    is_cancellation_message,
+    sample_active,
+    set_active_generate_config,
+    stable_task_id_for_eval,
+)
+from voirdire.solvers.dispatch.call import Attempt, Spent, usage_of
+from voirdire.solvers.dispatch.delivery import current_delivery
+from voirdire.solvers.dispatch.dispatcher import Dispatcher, Failure, RunningTask
+from voirdire.solvers.dispatch.store import Store, key_of
+from voirdire.solvers.prompt_cache import count_cached
+from voirdire.solvers.stops import input_tokens
+
+command_dispatcher: ContextVar[Dispatcher | None] = ContextVar("command_dispatcher", default=None)
+"""Set by the command that runs the evals."""
+
+rehearsal_id: ContextVar[str | None] = ContextVar("rehearsal_id", default=None)
+"""Stands in for a run's id while solvers run outside Inspect's loop."""
+
+_UNSTORED = {"call": "not yet named"}
+
+
+@dataclass
+class FunctionRun:
+    """One run of a user's Python judge, with the usage of each call that it made."""
+
+    name: str
+    usages: list[ModelUsage] = field(default_factory=list)
+
+
+current_function: ContextVar[FunctionRun | None] = ContextVar("current_function", default=None)
+
+
+@dataclass
+class WatchedEval:
+    """An eval of a task that calls through voirdire. `identity` is found by its first sample."""
+
+    dispatcher: Dispatcher
+    task: RunningTask
+    start: TaskStart | None
+    identity: dict[str, Any] | None = None
+
+
+@dataclass
+class WatchedSample:
+    """A sample that is running.
+
+    Attributes:
+        own_attempts: The requests in flight that a user's code made, and the function that made each.
+        call_error: The cause, once one of the suite's calls has failed for good.
+        rejected: Whether the provider turned that call down.
+    """
+
+    eval: WatchedEval
+    state: TaskState
+    own_attempts: dict[Attempt, FunctionRun | None] = field(default_factory=dict)
+    draws: Counter[str] = field(default_factory=Counter)
+    call_error: str | None = None
+    rejected: bool = False
+
+    @property
+    def failure_key(self) -> str:
+        return key_of("failed", self.eval.task.scope, self.eval.identity, *self._place)
+
+    @property
+    def _place(self) -> tuple[str, int]:
+        return str(self.state.sample_id), self.state.epoch
+
+    def tally_failure(self, subject: str, fault: str) -> None:
+        """Samples that failed before are the first to be retried, and say nothing about the rest."""
+        if not self.eval.dispatcher.store.get(self.failure_key):
+            self.eval.dispatcher.tally(self.eval.task, subject, fault)
+
+    async def own_attempt_starts(self, data: BeforeModelGenerate) -> None:
+        function, policy, task = current_function.get(), data.config.cache, self.eval.task
+        if isinstance(policy, CachePolicy) and policy.scopes == _UNSTORED:
+            # Each call has its own copy of the policy. Equal prompts are separate draws.
+            prompt = key_of(function and function.name, [message.text for message in data.input])
+            self.draws[prompt] += 1
+            policy.scopes = {"call": key_of(task.scope, *self._place, prompt, self.draws[prompt])}
+        attempt = Attempt((task.name, data.model_name, "function"), data.input, data.config)
+        await self.eval.dispatcher.admit(task, attempt)
+        self.own_attempts[attempt] = function
+
+    def own_attempt_ended(self, event: ModelEvent) -> None:
+        attempt = next((each for each in self.own_attempts if each.config is event.config), None)
+        if attempt is None:
+            return
+        function = self.own_attempts.pop(attempt)
+        if event.error:
+            self.eval.dispatcher.land(attempt, abandoned="Timeout" in event.error or "cancel" in event.error)
+            return
+        usage = usage_of(attempt.model, event.input, event.output)
+        self.eval.dispatcher.land(attempt, None if event.cache == "read" else usage)
+        if function:
+            function.usages.append(usage)
+        else:
+            count_call(self.state, "model", usage)
+
+    def ended(self, error: EvalError | None) -> None:
+        dispatcher, task = self.eval.dispatcher, self.eval.task
+        for attempt in self.own_attempts:
+            dispatcher.land(attempt, abandoned=True)
+        self.own_attempts.clear()
+        if error is None:
+            dispatcher.tally(task, "samples", None)
+        elif not is_cancellation_message(error.message):
+            if self.call_error is None:
+                self.tally_failure("samples", f"One ended in {error.message:.300}.")
+            dispatcher.last_error = self.call_error or f"{error.message:.300}"
+            key = self.failure_key
+            if not dispatcher.store.get(key):
+                dispatcher.first_failures.add(key)
+                dispatcher.keep(key, True)
+            lasting: Failure = "passing" if key in dispatcher.first_failures else "repeated"
+            dispatcher.failures[task.id, *self._place] = "rejected" if self.rejected else lasting
+
+
+def count_call(state: TaskState, role: str, usage: ModelUsage) -> None:
+    """Add a call to its sample's spending. Inspect's own totals leave out replays, which were paid for."""
+    spent = state.metadata.setdefault("spent", {})
+    call = Spent(1, input_tokens(ModelOutput(usage=usage)), usage.output_tokens)
+    spent[role] = list(call.plus(spent.get(role, Spent())))
+    count_cached(state.metadata, role, usage)
+
+
+class _Watcher(Hooks):
+    """Leaves alone the tasks that never call `watched`."""
+
+    def __init__(self) -> None:
+        self.starts: dict[str, TaskStart] = {}
+        self.evals: dict[str, WatchedEval] = {}
+        self.samples: dict[str, WatchedSample] = {}
+
+    async def on_task_start(self, data: TaskStart) -> None:
+        self.starts[data.eval_id] = data
+
+    async def on_task_end(self, data: TaskEnd) -> None:
+        self.starts.pop(data.eval_id, None)
+        self.evals.pop(data.eval_id, None)
+
+    async def on_before_model_generate(self, data: BeforeModelGenerate) -> None:
+        if delivery := current_delivery.get():
+            await delivery.attempt_starts(data.config)
+        elif sample := current_sample():
+            await sample.own_attempt_starts(data)
+        elif rehearsal_id.get() and not data.model_name.startswith(("sim/", "mockllm/")):
+            # Inspect lets no other error out of a hook.
+            message = f"your code calls {data.model_name} itself, and an estimate pays for no call"
+            raise LimitExceededError("custom", value=1, limit=0, message=message)
+
+    async def on_model_retry(self, data: ModelRetry) -> None:
+        if delivery := current_delivery.get():
+            delivery.attempt_failed(data.exception_type or "", data.status_code)
+
+    async def on_sample_event(self, data: SampleEvent) -> None:
+        # The hook for usage would miss a call that fails, and a server that counts no tokens.
+        if isinstance(data.event, ModelEvent) and (sample := self.samples.get(data.sample_id)):
+            sample.own_attempt_ended(data.event)
+
+    async def on_sample_attempt_end(self, data: SampleAttemptEnd) -> None:
+        if sample := self.samples.pop(data.sample_id, None):
+            sample.ended(data.error)
+
+
+@functools.cache
+def watcher() -> _Watcher:
+    """Register the hooks. Doing so at import would announce them in every eval of every other package."""
+    hooks(name="calls", description="Stores voirdire's calls, and stops its tasks in an outage.")(_Watcher)
+    return next(each for each in get_all_hooks() if isinstance(each, _Watcher))
+
+
+def current_sample() -> WatchedSample | None:
+    active = sample_active()
+    return watcher().samples.get(active.sample_uuid) if active else None
+
+
+def watched(state: TaskState) -> WatchedSample:
+    """The running sample, whose calls are stored and counted from now on."""
+    active, known = sample_active(), watcher()
+    if active is None:
+        raise RuntimeError("Models can be asked only while Inspect runs a sample.")
+    if active.eval_id not in known.evals:
+        run = stable_task_id_for_eval(active.eval_id)
+        known.evals[active.eval_id] = WatchedEval(
+            command_dispatcher.get() or Dispatcher(Store(cache_path("voirdire/calls"))),
+            RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run),
+            known.starts.get(active.eval_id),
+        )
+    if active.sample_uuid not in known.samples:
+        known.samples[active.sample_uuid] = WatchedSample(known.evals[active.eval_id], state)
+        # Every model inherits this, so the calls that a user's code makes go into Inspect's cache.
+        policy = CachePolicy(expiry=None, scopes=_UNSTORED)
+        set_active_generate_config(active_generate_config().model_copy(update={"cache": policy}))
+    return known.samples[active.sample_uuid]
