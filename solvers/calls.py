@@ -129,24 +129,25 @@ async def send(
 
 async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, str]:
     """The reply, and the id of the sample that first asked for it."""
-    dispatcher, asker = sample.eval.dispatcher, str(sample.state.sample_id)
+    dispatcher, task = sample.eval.dispatcher, sample.eval.task
     async with dispatcher.making[call.key]:
         if stored := dispatcher.unstored.get(call.key) or dispatcher.store.get(call.key):
             output = ModelOutput.model_validate(stored["output"])
             _show_replay(call, output)
-            return output, stored["asker"]
-        try:
-            output = await Delivery(dispatcher, sample.eval.task, call).answer()
-        except Exception as error:
-            sample.call_error, sample.rejected = cause_of(error), is_rejection(error)
-            sample.tally_failure(_replies_of(call.role), f"One call failed with {sample.call_error}")
-            raise
-        stored = {"output": output.model_dump(exclude_none=True), "asker": asker}
-        if reply_of(call.messages, output, call.model)["stop"] in _MENDED_AT_THE_SERVER:
-            dispatcher.unstored[call.key] = stored
         else:
-            dispatcher.keep(call.key, stored)
-    return output, asker
+            try:
+                output = await Delivery(dispatcher, task, call).answer()
+            except Exception as error:
+                sample.call_error, sample.rejected = cause_of(error), is_rejection(error)
+                sample.tally_failure(f"calls to the {call.role}", f"One failed with {sample.call_error}")
+                raise
+            stored = {"output": output.model_dump(exclude_none=True), "asker": str(sample.state.sample_id)}
+            if reply_of(call.messages, output, call.model)["stop"] in _MENDED_AT_THE_SERVER:
+                dispatcher.unstored[call.key] = stored
+            else:
+                dispatcher.keep(call.key, stored)
+    dispatcher.tally(task, f"calls to the {call.role}", None)
+    return output, stored["asker"]
 
 
 def _show_replay(call: Call, output: ModelOutput) -> None:
@@ -217,12 +218,8 @@ def note_reply(role: Role, usable: bool, reply: Reply) -> None:
 
 
 def _note(sample: WatchedSample, role: Role, fault: str | None) -> None:
-    sample.eval.dispatcher.tally(sample.eval.task, _replies_of(role), fault)
+    sample.eval.dispatcher.tally(sample.eval.task, f"replies of the {role}", fault)
     note_in_sample(sample.state.metadata, role, fault)
-
-
-def _replies_of(role: Role) -> str:
-    return "replies" if role == "model" else f"replies of the {role}"
 
 
 def run_id() -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from voirdire.runner.budget import read_ledger
+
 # Two networks, each with two reveal sets and two fresh draws.
 JUDGE = ("--task", "bn_judge", "--preset", "smoke", "-T", "networks=2")
 # One person, whose calls follow each other within one sample.
@@ -33,6 +35,11 @@ def ideal():
 def paid(server):
     """The prompts that were answered, without the test call."""
     return sorted(each.text for each in server.requests if each.finished and each.text != TEST_CALL)
+
+
+def charged(folder):
+    """The ledger's lines, without those of test calls."""
+    return [each for each in read_ledger(Path(folder) / "spent.jsonl") if each.kind != "test"]
 
 
 def summary(folder):

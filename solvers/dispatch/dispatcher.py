@@ -88,6 +88,9 @@ class Dispatcher:
         task.servers.add(self._servers[key])
         return self._servers[key]
 
+    def outages(self) -> list[str]:
+        return [server.down for server in self._servers.values() if server.down]
+
     def in_flight(self, server: Server) -> int:
         return self._at_server[server]
 

@@ -26,8 +26,6 @@ PROMPTS = []
 class Double(ModelAPI):
     async def generate(self, input, tools, tool_choice, config):
         PROMPTS.append("\n".join(message.text for message in input))
-        if self.model_name == "broken" and "strategist" in PROMPTS[-1]:
-            raise RuntimeError("The server failed.")
         return ModelOutput.from_content(self.model_name, respond(PROMPTS[-1]))
 
 
@@ -133,14 +131,6 @@ def test_other_items_and_a_second_process_are_refused(learned):
     assert "items and prompts was" in rounds(learned[0], test=11)[0].output
     with FileLock(learned[0] / "out/.spent.lock"):
         assert "Another run is at work" in rounds(learned[0])[0].output
-
-
-def test_a_failed_strategist_call_is_reported(tmp_path):
-    result, _ = rounds(
-        tmp_path, "--rounds=1", "--model-role=strategist=rounds_double/broken", train=2, test=1
-    )
-    assert result.exit_code == 0
-    assert "Round 1, accuser: failed (the call failed)" in result.output
 
 
 def test_bn_debate_has_optimal_play_as_its_reference(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 
 import voirdire as package
-from tests.audit_runs import DIALOGUE, JUDGE, ideal, paid
+from tests.audit_runs import DIALOGUE, JUDGE, charged, ideal, paid
 from tests.loopback import MODELS, Loopback
 from voirdire.runner.presets import options_of
 
@@ -71,9 +71,7 @@ def test_a_changed_file_never_resumes_into_old_samples(voirdire):
         )
         output = voirdire(*command, "-T", "template=grader.txt")
     assert "Left out for other models, options, prompts or data" in output
-    assert len(Path("out/spent.jsonl").read_text(encoding="utf-8").split("\n")[1:]) == 2 * len(
-        pd.read_csv("out/grader_gloss.csv")
-    )
+    assert len(charged("out")) == 2 * len(pd.read_csv("out/grader_gloss.csv"))
 
 
 def test_other_and_damaged_logs_do_not_stop_a_run_or_enter_its_report(voirdire):

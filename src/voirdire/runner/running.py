@@ -109,8 +109,8 @@ class Runner:
                 raise
         finally:
             command_dispatcher.reset(token)
-        if self.dispatcher.stops:
-            raise Stopped("\n".join(self.dispatcher.stops))
+        if reasons := dict.fromkeys([*self.dispatcher.stops, *self.dispatcher.outages()]):
+            raise Stopped("\n".join(reasons))
         return result
 
     def _price_of(self, model: str) -> ModelCost | None:
