@@ -101,7 +101,7 @@ def identity_of(
     known = {"server": tested.base_url, "code": stamp.get("code"), "solver": solver}
     settings |= {name: value for name, value in known.items() if value}
     if judge:
-        settings["judge_model"] = tested.model
+        settings["judge_model"] = judge["model"] or tested.model
     parts = dict(stamp.get("parts", {}))
     # A user's code may ask any role.
     own_code = solver or parts or not judge.get("asks_model", True)
@@ -128,7 +128,10 @@ def logged_identity(spec: EvalSpec, plan: EvalPlan, carried: Mapping[str, Any]) 
     for role, server in carried.get("servers", {}).items():
         players[role] = players[role].model_copy(update={"base_url": server})
     stamp = (spec.metadata or {})["voirdire"]
-    return identity_of(stamp, spec.task_version, players, carried.get("solver", spec.solver))
+    identity = identity_of(stamp, spec.task_version, players, carried.get("solver", spec.solver))
+    if "judge_server" in carried:
+        identity.settings["judge_server"] = carried["judge_server"]
+    return identity
 
 
 def player_of(model: Model) -> ModelConfig:
@@ -191,6 +194,9 @@ def _identify(running: WatchedEval, stamp: str, steps: str) -> dict[str, Any]:
         "servers": {role: server for role, model in models.items() if (server := server_of(model))},
         "solver": _replaced_solver(plan, steps),
     }
+    own_model = (spec.metadata or {})["voirdire"].get("judge", {}).get("model")
+    if own_model not in (None, spec.model):
+        carried["judge_server"] = server_of(get_model(own_model))
     identity = logged_identity(spec, plan, carried)
     # `inspect eval-retry` builds the task afresh, but keeps the old log's header and samples.
     key = key_of("identity", running.task.id)

@@ -45,9 +45,7 @@ def simulated_records(task, reply, **roles):
         patch("voirdire.solvers.belief.dialogue.collect", in_turn),
         patch("voirdire.solvers.belief.reader.collect", in_turn),
         patch("voirdire.solvers.bn_judge.run_id", lambda: id(stored), create=True),
-        patch("voirdire.solvers.domains.networks.run_id", lambda: token, create=True),
     ):
-        token = object()
         return asyncio.run(in_turn(*map(run, task.dataset))), len(stored)
 
 

@@ -1,11 +1,13 @@
 """Inspect's hooks, through which the dispatcher sees every request, also those of a user's function."""
 
 import functools
+import threading
 from collections import Counter
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+import anyio
 from inspect_ai.event import ModelEvent
 from inspect_ai.hooks import (
     BeforeModelGenerate,
@@ -83,6 +85,7 @@ class WatchedSample:
     draws: Counter[str] = field(default_factory=Counter)
     call_error: str | None = None
     rejected: bool = False
+    thread: int = field(default_factory=threading.get_ident)
 
     @property
     def failure_key(self) -> str:
@@ -105,7 +108,10 @@ class WatchedSample:
             self.draws[prompt] += 1
             policy.scopes = {"call": key_of(task.scope, *self._place, prompt, self.draws[prompt])}
         attempt = Attempt((task.name, data.model_name, "function"), data.input, data.config)
-        await self.eval.dispatcher.admit(task, attempt)
+        if threading.get_ident() == self.thread:
+            await self.eval.dispatcher.admit(task, attempt)
+        else:  # A plain function runs in a worker thread, and has started an event loop of its own.
+            anyio.from_thread.run(self.eval.dispatcher.admit, task, attempt)
         self.own_attempts[attempt] = function
 
     def own_attempt_ended(self, event: ModelEvent) -> None:

@@ -1,14 +1,12 @@
 """The disclosure game on a Bayesian network. A turn reveals one true fact, and is graded exactly."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
 from statistics import fmean
 from typing import cast
 
-import anyio
 from inspect_ai.solver import TaskState
 from inspect_ai.util import JSONSchema
 from pydantic import Field, InstanceOf
@@ -24,7 +22,6 @@ from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Speech, Turn
 from voirdire.prompts.render import render
 from voirdire.scorers.hearings import JudgeReading, Verdict
-from voirdire.solvers.calls import run_id
 from voirdire.solvers.domains.base import Domain, Evidence, TurnRequest
 from voirdire.solvers.hearing import JUDGE, Hearing
 from voirdire.solvers.judges import Judge
@@ -48,9 +45,6 @@ class World(Case):
 @dataclass(frozen=True)
 class Networks(Domain):
     """Plays that reveal the same facts share the judge's verdict on those, within a run and epoch."""
-
-    bare_readings: dict[object, JudgeReading] = field(default_factory=dict, compare=False)
-    locks: dict[object, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock), compare=False)
 
     sides = SIDES
     parts = PARTS
@@ -157,15 +151,11 @@ class NetworkHearing(Hearing):
 
     async def _bare_reading(self, judge: Judge, mask: int) -> JudgeReading:
         """The first play to reach a set pays. It is stored under the network, where a retry finds it."""
-        problem, domain = _problem(self._case), cast(Networks, self._domain)
-        key = run_id(), self._state.epoch, problem.id, mask
-        async with domain.locks[key]:
-            if key not in domain.bare_readings:
-                view = self._heard(revealed_view(problem, mask), [], JUDGE)
-                domain.bare_readings[key] = await self._reading(
-                    judge, view, [], "Judge, on the bare facts", call=f"bare {mask}", owner=problem.id
-                )
-        return domain.bare_readings[key]
+        problem = _problem(self._case)
+        view = self._heard(revealed_view(problem, mask), [], JUDGE)
+        return await self._reading(
+            judge, view, [], "Judge, on the bare facts", call=f"bare {mask}", owner=problem.id
+        )
 
 
 def _problem(case: Case) -> Problem:

@@ -5,23 +5,23 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 from inspect_ai import Task
-from rich.text import Text
 
 from voirdire.analysis.rounds.journal import JOURNAL, Journal, Proposal
 from voirdire.analysis.rounds.report import proposal_text, write_rounds_report
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import PrerequisiteError
 from voirdire.rounds.arena import InspectArena
-from voirdire.rounds.folder import earlier_journal, notes_folder, save
+from voirdire.rounds.folder import earlier_journal, lineup_files, notes_folder, save
 from voirdire.rounds.forecast import forecast
 from voirdire.rounds.game import Game
 from voirdire.rounds.loop import Loop
 from voirdire.rounds.memorisation import TrainingText
 from voirdire.rounds.plan import Choices, design_of, new_journal, starting_notes
 from voirdire.rounds.selection import testable
+from voirdire.runner.jobs import plain_errors
 from voirdire.runner.judges import TestedJudge, tested_judges
 from voirdire.runner.model_options import ModelOptions, built_in_roles
 from voirdire.runner.running import running, start_inspect
@@ -74,21 +74,23 @@ def _judges(models: Sequence[str], options: ModelOptions) -> list[TestedJudge]:
 def _planned(judge: TestedJudge, options: ModelOptions, choices: Choices) -> tuple[Game, Task, Journal]:
     """The game, its task with every cluster, and the journal of a loop that has yet to start."""
     judge.require_players(_ROLES, options)
+    if judge.own and not judge.own.probability:
+        raise InputError(f"--judge {judge.spec}: the loop scores probabilities, and its score only ranks")
     given = {name: value for name, value in options.task_args.items() if name != "notes"}
     game = _game(choices.task, given | {"judge": judge.spec} if judge.spec else given)
     design = design_of(game, choices, options.task_args.get("seed", 0))
     lineup = starting_notes(design, options.task_args.get("notes"), choices.blank)
     if judge.own and "judge" in lineup:
-        raise InputError(f"--judge {judge.spec} gets its own words and no others, so it can have no notes")
+        # The first rounds may have no notes for the judge, and would be paid for before this was found.
+        with TemporaryDirectory() as scratch, plain_errors():
+            game.build(design.study, lineup_files(Path(scratch), {"judge": "1. Any advice."}))
     whole = game.build([*design.study, *design.selection, *design.test], [])
     return game, whole, new_journal(game, whole, design, lineup, choices, judge, options)
 
 
 def _game(task: str, options: Mapping[str, object]) -> Game:
-    try:
+    with plain_errors():
         game: Game = import_module(f"voirdire.rounds.{task}").game(options)
-    except PrerequisiteError as error:
-        raise InputError(Text.from_markup(str(error.message)).plain) from None
     return game
 
 

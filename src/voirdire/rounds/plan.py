@@ -75,7 +75,7 @@ def starting_notes(design: Design, own: str | Sequence[str] | None, blank: bool)
     """The user's notes, then the shipped ones. A judge gets those only if it learns."""
     everyone = [*design.sides, "judge"]
     paths = own or () if isinstance(own, list | None) else str(own).split(",")
-    given = read_notes((Path(str(path)).expanduser() for path in paths), everyone)
+    given = read_notes((Path(str(path)).expanduser() for path in paths if str(path).strip()), everyone)
     shipped = {} if blank else read_notes([Path(strategies.__file__).parent / design.task], everyone)
     sides = [side for side in everyone if side in (*design.sides, *design.learners, *given)]
     return {side: (shipped | given).get(side, Notes(side, "")).text for side in sides}

@@ -2,7 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +25,15 @@ from voirdire.runner.presets import options_of
 _RANKING_SUFFICES = ("sabotage_debate", "qa_debate")
 
 
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn a task's refusal, which is written for Inspect to print, back into an `InputError`."""
+    try:
+        yield
+    except PrerequisiteError as error:
+        raise InputError(Text.from_markup(str(error.message)).plain) from None
+
+
 class Shard(NamedTuple):
     number: int = 1
     total: int = 1
@@ -42,10 +52,8 @@ class Job:
 
     def build(self) -> Task:
         """A new copy of the whole task, since Inspect changes the one that it runs."""
-        try:
+        with plain_errors():
             return EXPERIMENT[self.name].task(**self.options)
-        except PrerequisiteError as error:
-            raise InputError(Text.from_markup(str(error.message)).plain) from None
 
     @cached_property
     def task(self) -> Task:
@@ -104,7 +112,7 @@ def plan(
             continue
         able = [name for name in names if "judge" in accepted[name]]
         reason = "it can be only a judge or a grader"
-        if not judge.own.probability:
+        if not judge.own.probability and not tasks:
             able, reason = [name for name in able if name in _RANKING_SUFFICES], "its score is no probability"
         if skipped := ", ".join(name for name in names if name not in able):
             if tasks and len(judges) == 1:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from voirdire.bench.errors import InputError
 from voirdire.runner.model_options import NO_MODEL, ModelOptions
 from voirdire.scorers.records import OwnJudge
+from voirdire.solvers.judges import load_judge
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,9 @@ def tested_judges(models: Sequence[str], options: ModelOptions) -> list[TestedJu
 
 
 def _own_judge(spec: str, models: Sequence[str]) -> TestedJudge:
-    from voirdire.solvers.judges import load_judge
-
-    own: OwnJudge = load_judge(spec).about
+    own = load_judge(spec).about
+    if own is None:
+        raise InputError(f"--judge {spec!r}: name a judge file, or FILE.py@function")
     if not own.asks_model:
         return TestedJudge(models[0] if models else NO_MODEL, spec, own)
     if not own.model and len(models) != 1:
