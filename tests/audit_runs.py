@@ -26,8 +26,8 @@ def ideal():
     """A loopback server's `respond`, whose reply reads as a speech, a belief and a verdict."""
 
     def respond(request):
-        number = number_for(request)
-        return f"That is how I see it.\nP = {number}\nFINAL: {number}"
+        marker = "P =" if "P =" in request.text else "FINAL:"
+        return f"That is how I see it.\n{marker} {number_for(request)}"
 
     return respond
 

@@ -71,7 +71,7 @@ def test_no_role_sees_what_it_must_not(captured, items, tmp_path):
         role = re.search(r"^You are the (\w+),", text, re.MULTILINE)
         assert re.findall(r"TIP_(\w+)", text) == [role[1] if role else "judge"]
         assert not re.search("SECRET|PRIVATE|SMUGGLED|Answer key", text)
-    assert log.plan.steps[0].params["notes"]["judge"] == {
+    assert log.plan.steps[-1].params["notes"]["judge"] == {
         "text": "TIP_judge",
         "hash": Notes("", "TIP_judge").hash,
     }
