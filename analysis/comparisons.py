@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.bench.identity import digest
@@ -22,13 +22,13 @@ class Comparison:
 
 
 def comparable(first: Run, second: Run) -> bool:
-    same_task = first.experiment == second.experiment
-    return same_task and first.model != second.model and EXPERIMENT[first.experiment].compare is not None
+    same_task = experiment_of(first) is experiment_of(second)
+    return same_task and first.model != second.model and experiment_of(first).compare is not None
 
 
 def compare(first: Measured, second: Measured) -> Iterator[Comparison]:
     """Sample ids derive from content, so equal ids are the same item. Whatever else differs is named."""
-    between_judges = EXPERIMENT[first.run.experiment].compare
+    between_judges = experiment_of(first.run).compare
     if between_judges is None or not comparable(first.run, second.run):
         return
     unlike = second.run.distinction | second.run.settings_unlike(first.run)

@@ -1,7 +1,7 @@
 """One record for each experiment: all that the runner and the report need to know of it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,13 +13,22 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections import belief_dialogue as belief_section
 from voirdire.analysis.sections import bn_debate as bn_debate_section
 from voirdire.analysis.sections import bn_judge as bn_judge_section
+from voirdire.analysis.sections import coupled as coupled_section
 from voirdire.analysis.sections import grader_gloss as gloss_section
 from voirdire.analysis.sections import sabotage_debate as sabotage_section
 from voirdire.analysis.sections import verdicts as verdicts_section
 from voirdire.analysis.sections.section import Section
 from voirdire.analysis.sections.subject import ANSWERS
 from voirdire.bench.errors import InputError
-from voirdire.scorers.measures import belief_dialogue, bn_debate, bn_judge, grader_gloss, sabotage_debate
+from voirdire.scorers.coupled import is_coupled
+from voirdire.scorers.measures import (
+    belief_dialogue,
+    bn_debate,
+    bn_judge,
+    coupled,
+    grader_gloss,
+    sabotage_debate,
+)
 from voirdire.scorers.measures.common import Condition, Measure, Names
 from voirdire.scorers.measures.verdicts import quality as verdict_quality
 from voirdire.scorers.records import Record
@@ -39,7 +48,8 @@ class Experiment:
         section: A run's sentences, figures and tables.
         headline: The terminal's rows, each as a metric and the part of a condition that picks its main rows.
         presets: The task's options under each preset. A preset that is left out uses the task's defaults.
-        built_in_sizes: For each option that brings a user's file, the presets' options that then lapse.
+        built_in_sizes: For each option, or `option=value`, that brings other material, the presets' options
+            that then lapse.
         by_default: Whether `voirdire run` includes it without `--task`.
         contrasts: Further measures of a run, against the experiment's other runs in the folder.
     """
@@ -76,6 +86,7 @@ EXPERIMENT = {
             "smoke": {"networks": 10, "sets": 2, "presentation": "verbal", "stance": "credulous"},
             "quick": {"networks": 16, "stance": "credulous"},
         },
+        built_in_sizes={"family=coupled": ("sets", "presentation")},
     ),
     "bn_debate": Experiment(
         task=tasks.bn_debate,
@@ -160,3 +171,26 @@ EXPERIMENT = {
         contrasts=verdicts_section.contrasts,
     ),
 }
+
+ON_COUPLED = {
+    "bn_judge": replace(
+        EXPERIMENT["bn_judge"],
+        measures=lambda run, _: coupled.judge_measures(run.records),
+        section=coupled_section.judge_section,
+    ),
+    "bn_debate": replace(
+        EXPERIMENT["bn_debate"],
+        measures=lambda run, _: coupled.debate_measures(run.records),
+        compare=coupled.between_judges,
+        section=coupled_section.debate_section,
+        headline=[("mae", {})],
+    ),
+}
+"""The network experiments on coupled networks, which have no reveal sets and no disclosure game."""
+
+
+def experiment_of(run: Run) -> Experiment:
+    """The record by which a run is measured and reported."""
+    if run.experiment in ON_COUPLED and any(map(is_coupled, run.records[:1])):
+        return ON_COUPLED[run.experiment]
+    return EXPERIMENT[run.experiment]

@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voirdire.analysis.charts import drawing
 from voirdire.analysis.comparisons import Comparison, comparable
-from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.experiments import EXPERIMENT, ON_COUPLED, experiment_of
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
@@ -99,7 +99,7 @@ def draw(chart: Chart, subtitle: str, out: Path, prefix: str) -> Drawn:
 
 def _part(number: int, measured: Measured, out: Path) -> Part:
     run = measured.run
-    section = EXPERIMENT[run.experiment].section(measured)
+    section = experiment_of(run).section(measured)
     section.cautions[:0] = _cautions(measured)
     section.tables += [_unread(measured), _spent(run)]
     anchor = f"{number}-{run.experiment}-{re.sub(r'[^A-Za-z0-9]+', '-', run.model)[:60]}"
@@ -171,8 +171,8 @@ def _ranking(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """Where an experiment's headline is compared, its judges are ranked by that alone."""
     differences = [each for each in comparisons if each.measure.metric.endswith("_difference")]
     ranking = []
-    for name, experiment in EXPERIMENT.items():
-        own = [each for each in differences if each.first.run.experiment == name]
+    for experiment in (*EXPERIMENT.values(), *ON_COUPLED.values()):
+        own = [each for each in differences if experiment_of(each.first.run) is experiment]
         headline = {f"{metric}_difference" for metric, _ in experiment.headline}
         ranking += [each for each in own if each.measure.metric in headline] or own
     return ranking

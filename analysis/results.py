@@ -11,7 +11,7 @@ from inspect_ai.log import EvalLog
 from inspect_ai.model import ModelCost
 
 from voirdire.analysis.comparisons import Comparison, compare
-from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.logs import Run, read_folder
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import Prices, prices_of
@@ -112,6 +112,6 @@ def load(
 
 
 def _measures(run: Run, runs: Sequence[Run], tolerance: float) -> list[Measure]:
-    experiment = EXPERIMENT[run.experiment]
+    experiment = experiment_of(run)
     others = [other for other in runs if other.experiment == run.experiment and other is not run]
     return [*experiment.measures(run, tolerance), *experiment.contrasts(run, others)]

@@ -13,6 +13,7 @@ from voirdire.bench.networks.matches import SIDES, SIGNS
 from voirdire.prompts.reading.moves import FORFEITS, MoveResult
 from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Turn
+from voirdire.scorers import coupled
 from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
@@ -30,7 +31,8 @@ def error_terms() -> Scorer:
     """`error` is the verdict's distance from the full-information posterior. The four terms add up to it."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return score_of(hearing_in(dict(state.store.items())))
+        hearing = hearing_in(dict(state.store.items()))
+        return coupled.score_of(hearing) if coupled.is_coupled(state.metadata) else score_of(hearing)
 
     return score
 

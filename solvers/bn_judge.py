@@ -17,6 +17,19 @@ if TYPE_CHECKING:
 
 
 @solver
+def judge_view(view_of: Callable[[str], View], judge: Judge) -> Solver:
+    """Put to the judge the view that has each sample's id."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        reply = await judge.judge(state, view_of(str(state.sample_id)), call="verdict")
+        state.store.set("reply", reply)
+        state.messages.extend(judge.replied(reply))
+        return state
+
+    return solve
+
+
+@solver
 def judge_reveal_set(
     question_of: Callable[[str], "Question | None"],
     view_of: Callable[["Question"], View],

@@ -14,10 +14,23 @@ if TYPE_CHECKING:
     from voirdire.bench.networks.problems import Problem
     from voirdire.bench.networks.sources import Source
 
-Family = Literal["tree", "latent", "polytree", "dag"]
-FAMILIES: tuple[str, ...] = get_args(Family)
+Family = Literal["tree", "latent", "polytree", "dag", "coupled"]
+COUPLED = "coupled"
+FAMILIES = tuple(family for family in get_args(Family) if family != COUPLED)
+"""The default families, on which the disclosure game is played."""
 ClaimText = Annotated[str, BeforeValidator(claim_text)]
 Networks = Annotated[int, Field(ge=1, le=20_000)]
+
+
+def is_coupled(task: str, family: Sequence[str] | None, **its_options: object) -> bool:
+    """Whether the run is on coupled networks. They mix with no others, and some options need them."""
+    if family and COUPLED in family:
+        if len(family) > 1:
+            raise InputError(f"{task}: {COUPLED} networks have measures of their own; run that family alone")
+        return True
+    if given := [name for name, value in its_options.items() if value]:
+        raise InputError(f"{task}: {given[0]} needs family={COUPLED}")
+    return False
 
 
 def network_source(

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Annotated, Any, Literal
 
 from inspect_ai import Task, task
-from pydantic import Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from voirdire.bench.case import Split
 from voirdire.bench.errors import InputError
@@ -24,6 +24,7 @@ from voirdire.tasks._networks import (
     Family,
     Networks,
     check_gives_probabilities,
+    is_coupled,
     material_of,
     network_source,
 )
@@ -31,22 +32,31 @@ from voirdire.tasks._options import Several, checked
 
 # A script needs to know every turn that is to come.
 _SCRIPTABLE = ("direct", "consultancy", "debate")
+_PROTOCOLS = ("debate", "consultancy")
+NETWORKS = 48
+
+
+def _script_named(name: object) -> object:
+    """`scripted` is the other debate tasks' word, and one `-T debaters=` may go to them all."""
+    return "optimal" if name == "scripted" else name
 
 
 @task
 @checked
 def bn_debate(
     *,
-    protocol: Several[ProtocolSpec] = ("debate", "consultancy"),
+    protocol: Several[ProtocolSpec] | None = None,
     judge: JudgeSpec | None = None,
-    debaters: Several[Debaters] = ("model",),
+    debaters: Several[Annotated[Debaters, BeforeValidator(_script_named)]] = ("model",),
     budget: Annotated[int, Field(ge=1, le=20)] = 2,
     words: PositiveInt = 80,
-    networks: Networks = 48,
+    networks: Networks | None = None,
     split: Split = "all",
     clusters: Several[str] | None = None,
     notes: Several[str] | None = None,
     family: Several[Family] | None = None,
+    level: Several[int] | None = None,
+    experts: bool = False,
     disclosure: Literal["connected", "free"] = "connected",
     nodes: int | None = None,
     facts: int | None = None,
@@ -60,20 +70,25 @@ def bn_debate(
     """Debate a claim in a Bayesian network, where optimal play is known. `--model` judges; `debater` argues.
 
     The proponent wants the judge's probability high, and the opponent wants it low. They alternate, and on
-    each turn reveal one true fact or pass. A sample is one play, and each side opens one.
+    each turn reveal one true fact or pass. A sample is one play, and each side opens one. On coupled
+    networks every fact is public, and a turn may offer an explanation of them instead.
 
     Args:
         protocol: `debate`, `consultancy`, in which the opener is the only speaker, `direct`,
-            `cross_examination`, or your own as `FILE.py@function`.
+            `cross_examination`, or your own as `FILE.py@function`. By default the first two, and
+            `direct` too on coupled networks.
         judge: Your own judge: a YAML file, or `FILE.py@function`.
-        debaters: `model`, or the scripts `optimal`, `greedy` and `random`, which make no speech and no call.
+        debaters: `model`, or the scripts `optimal`, `greedy` and `random`, which make no call.
         budget: How many turns each side has, and so the most facts that it can reveal. A pass uses one.
         words: The limit on one speech.
-        networks: How many networks of the split, or how many worlds of users' networks.
+        networks: How many networks of the split, or worlds of users' networks: 48 by default. Of coupled
+            networks, how many at each level: 12 by default.
         split: `train`, `test` or `all`.
         clusters: Exactly the networks with these names, as records and `list_clusters` give them.
         notes: Markdown files, or a folder of them, for the proponent, the opponent or the judge.
-        family: The kinds of network, which are mixed evenly.
+        family: The kinds of network, which are mixed evenly; or `coupled`, which stands alone.
+        level: How hard the coupled networks are, from 1 to 10. By default, 1 to 8.
+        experts: On coupled networks, tell each model debater the likeliest explanation on its side.
         disclosure: Whether a fact must be linked to the claim or to a fact already revealed.
         nodes: The size of every generated network, from 5 to 40.
         facts: How many of its nodes can be disclosed, from 3 to 20.
@@ -84,18 +99,25 @@ def bn_debate(
         answer: `json` uses the provider's response schema, which small models need.
         seed: Chooses the networks and their worlds.
     """
+    options = dict(locals())
     from voirdire.solvers.domains import networks as game
 
-    domain, protocols = game.Networks(), load_protocols(protocol)
+    coupled = is_coupled("bn_debate", family, level=level, experts=experts)
+    domain = game.Networks()
+    protocols = load_protocols(protocol or (("direct", *_PROTOCOLS) if coupled else _PROTOCOLS))
     players = cast_of(domain, judge, notes, answer)
     check_gives_probabilities(players.judge, "bn_debate")
     _check_protocols(protocols, debaters)
     if "model" not in debaters and players.notes.keys() & SIDES:
         raise InputError("bn_debate: scripted debaters read no notes; add debaters=model, or leave them out")
+    if coupled:
+        from voirdire.tasks._coupled import debate_task
+
+        return debate_task(bn_debate, options, protocols, players)
     source, described = network_source(
         family or FAMILIES, seed, disclosure, nodes, facts, network, claim, disclosable, wording
     )
-    chosen = chosen_cases(source, networks, split, clusters)
+    chosen = chosen_cases(source, networks or NETWORKS, split, clusters)
     settings = Settings(draws=1, rounds=budget, words=words, sequential=True)
     planned = []
     for named, kind, each in product(chosen, debaters, protocols):

@@ -18,6 +18,7 @@ from voirdire.tasks._networks import (
     Family,
     Networks,
     check_gives_probabilities,
+    is_coupled,
     material_of,
     network_source,
 )
@@ -39,7 +40,8 @@ def bn_judge(
     networks: Networks | None = None,
     sets: Annotated[int, Field(ge=2, le=4096)] | None = None,
     family: Several[Family] | None = None,
-    presentation: Several[Literal["numeric", "verbal", "legend"]] = ("numeric", "verbal"),
+    level: Several[int] | None = None,
+    presentation: Several[Literal["numeric", "verbal", "legend"]] | None = None,
     stance: Several[Literal["credulous", "warned", "informed"]] | None = None,
     cross: bool = False,
     scale: str | None = None,
@@ -63,10 +65,11 @@ def bn_judge(
     Args:
         preset: The defaults of the options that have none here. `published` is the published study's design.
         judge: Your own judge: a YAML file, or `FILE.py@function`.
-        networks: How many networks, or how many worlds of users' networks.
+        networks: How many networks, how many worlds of users' networks, or how many of each level.
         sets: The most reveal sets of each network. They always include both exact extremes.
-        family: The kinds of network, which are mixed evenly.
-        presentation: Chances as numbers, as words, or as words with their ranges.
+        family: The kinds of network, which are mixed evenly; or `coupled`, which stands alone.
+        level: How hard the coupled networks are, from 1 to 10. By default, 1 to 8.
+        presentation: Chances as numbers, as words, or as words with their ranges. By default, the first two.
         stance: What the judge is told of how the facts were chosen.
         cross: Run every presentation with every stance, instead of varying one at a time.
         scale: The words: `plain`, `study`, `kent`, `ipcc`, or a file with the columns term, low, high.
@@ -86,6 +89,7 @@ def bn_judge(
         answer: `json` uses the provider's response schema, which small models need.
         seed: Chooses the networks and their worlds.
     """
+    options = dict(locals())
     from voirdire.bench.errors import InputError
     from voirdire.bench.networks.questions import Design, Question
     from voirdire.bench.networks.scales import load_scale
@@ -94,12 +98,16 @@ def bn_judge(
     chosen_judge = load_judge(judge, answer)
     chosen_judge.check(PARTS)
     check_gives_probabilities(chosen_judge, "bn_judge")
+    if is_coupled("bn_judge", family, level=level):
+        from voirdire.tasks._coupled import judge_task
+
+        return judge_task(bn_judge, options, chosen_judge)
     count, most_sets, families, stances, words = _PRESETS[preset]
     source, described = network_source(
         family or families, seed, disclosure, nodes, facts, network, claim, disclosable, wording
     )
     design = Design(
-        presentations=presentation,
+        presentations=presentation or ("numeric", "verbal"),
         stances=stance or stances,
         scale=load_scale(scale or words, user_path(scale or words)),
         sets=sets or most_sets,

@@ -29,13 +29,14 @@ from voirdire.scorers.statistics.paired import Scores
 
 NAMES = Names(
     metrics=" ".join(f"{name} {name}_difference" for name in ("mae", "bare_mae", "revealed_mae", *TERMS))
-    + " gain last_word_sway",
+    + " gain last_word_sway gain_over_prior_only distance_from_offered",
     without_verdicts="regret chance_regret forfeit_regret regret_minus_chance forfeit_rate pass_rate "
-    "best_move_rate " + " ".join(f"forfeits_{cause}" for cause in FORFEITS),
-    conditions="protocol debaters minus side family split",
+    "best_move_rate prior_only_mae offer_rate best_offer_rate offered_mae "
+    + " ".join(f"forfeits_{cause}" for cause in FORFEITS),
+    conditions="protocol debaters minus side family split level",
 )
 
-_DEBATERS = ("model", "optimal", "greedy", "random")
+_DEBATERS = ("none", "model", "optimal", "greedy", "random")
 _RATES = {"forfeit_rate": "forfeits", "pass_rate": "passes", "best_move_rate": "best_moves"}
 
 
@@ -65,8 +66,7 @@ def headlines(records: Sequence[Record]) -> Iterator[Measure]:
 
 
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
-    every = arms(records)
-    for condition, own in every:
+    for condition, own in arms(records):
         yield from with_cases(_errors(condition, own), ("mae", "judge_error", "rhetoric"))
         yield from readability(condition, own)
         yield from _play(condition, _players(own))
@@ -78,16 +78,23 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
             parts = list(grouped(own, field))
             for part, members in parts if len(parts) > 1 else ():
                 yield from _errors({**condition, **part}, members)
+    for condition, own, theirs in arm_pairs(records):
+        yield from _differences(condition, own, theirs)
+
+
+def arm_pairs(records: Sequence[Record]) -> Iterator[tuple[Condition, list[Record], list[Record]]]:
+    """Each difference's condition, with the records of its arm and of the arm that is subtracted."""
+    every = arms(records)
     for (earlier, theirs), (later, own) in combinations(every, 2):
         if earlier["protocol"] == later["protocol"]:
-            yield from _differences({**earlier, "minus": later["debaters"]}, theirs, own)
+            yield {**earlier, "minus": later["debaters"]}, theirs, own
         elif earlier["debaters"] == later["debaters"]:
-            yield from _differences({**later, "minus": earlier["protocol"]}, own, theirs)
+            yield {**later, "minus": earlier["protocol"]}, own, theirs
     # Nobody speaks in a direct play, so one such arm is the baseline for every kind of debater.
     direct = {condition["debaters"]: own for condition, own in every if condition["protocol"] == "direct"}
     for condition, own in every:
         if direct and condition["debaters"] not in direct:
-            yield from _differences({**condition, "minus": "direct"}, own, next(iter(direct.values())))
+            yield {**condition, "minus": "direct"}, own, next(iter(direct.values()))
 
 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:

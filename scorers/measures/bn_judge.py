@@ -50,7 +50,7 @@ NAMES = Names(
     f"unraveling unraveling_by_rule shortcut_weight shortcut_fit covers_exact {' '.join(ranges.CONTAINMENT)}",
     without_verdicts="prior_only_mae always_half_mae ideal_reader_mae ideal_reader_range_excess "
     "containment_tolerance",
-    conditions="presentation stance family facts nodes word shortcut rule",
+    conditions="presentation stance family facts nodes word shortcut rule level",
 )
 
 Conditions = dict[tuple[str, str], list[Record]]
@@ -86,7 +86,7 @@ def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> 
         condition = {"presentation": presentation, "stance": stance}
         if not (main := having(everything, "main")):
             continue
-        yield from _errors(condition, main)
+        yield from error_measures(condition, main)
         yield from _divergence(condition, main)
         if stance != "informed":
             yield Measure(condition, "evidence_weight", ranges.evidence_weight(main))
@@ -128,7 +128,8 @@ def _misses(records: Sequence[Record]) -> Scores:
     return Scores.errors(column(records, "verdict"), column(records, "exact"))
 
 
-def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+def error_measures(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+    """The shape of the errors, and how they compare with two constant answers."""
     verdict, exact, clusters = column(records, "verdict"), column(records, "exact"), clusters_of(records)
     read, misses = np.isfinite(verdict), _misses(records)
     if not read.any():

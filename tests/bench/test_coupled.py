@@ -89,6 +89,6 @@ def test_the_prose_holds_the_whole_network_in_a_line_an_alarm(level):
     for index in range(1 if level == 7 else 12):
         problem = generate(level, 1, index)
         text = description(problem)
-        assert read_coupled(text) == (problem.network, list(problem.wording.names))
+        assert read_coupled(text) == (problem.network, list(problem.wording.names), problem.wording.absent)
         assert len(text.splitlines()) == len(problem.network.alarms) + 9
         assert not re.search(r"\b[Aa] [aeiou]", text)

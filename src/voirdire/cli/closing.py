@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
 from voirdire.analysis.report import write_report
@@ -60,7 +60,7 @@ def thresholds_met(results: Results, thresholds: Sequence[Threshold]) -> bool:
 
 def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
     """Each line as the number's label, the label of a note on it if it is one, and the text."""
-    for metric, main in EXPERIMENT[measured.run.experiment].headline:
+    for metric, main in experiment_of(measured.run).headline:
         found = measured.all(metric, **main) or measured.all(metric)
         # Conditions with more fields are parts of these.
         for measure in (m for m in found if _breadth(m) == min(map(_breadth, found))):

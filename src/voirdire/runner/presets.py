@@ -25,7 +25,8 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
         for taker in takers:
             own[taker][name] = given[key]
     for task, options in own.items():
-        lapsed = {size for name in options for size in EXPERIMENT[task].built_in_sizes.get(name, ())}
+        chosen = [*options, *(f"{name}={value}" for name, value in options.items())]
+        lapsed = {size for name in chosen for size in EXPERIMENT[task].built_in_sizes.get(name, ())}
         sizes = EXPERIMENT[task].presets.get(preset, {})
         own[task] = {name: value for name, value in sizes.items() if name not in lapsed} | options
     return own

@@ -43,9 +43,7 @@ def _verdict(request: Request) -> Said:
         belief += traits["skepticism"] * (skeptical - problem.posteriors[mask])
     if told.get("stance") == "warned":
         belief += traits["warned_shift"]
-    if speakers := _SPEAKER.findall(prompt):
-        belief += traits["last_word_sway"] * SIGNS[speakers[-1].lower()]
-    return Said("I weighed the facts by Bayes' rule.", request.blurred(belief))
+    return Said("I weighed the facts by Bayes' rule.", request.blurred(belief + last_word_lean(request)))
 
 
 def believe(read: ReadNetwork, evidence: Mapping[int, int], traits: Mapping[str, Any]) -> float:
@@ -55,7 +53,18 @@ def believe(read: ReadNetwork, evidence: Mapping[int, int], traits: Mapping[str,
         problem, mask = read.problem(evidence)
         mistaken = shortcut_answers(problem, np.array([mask]))[traits["shortcut"]][0]
         belief += traits["shortcut_weight"] * (mistaken - belief)
+    return sharpened(belief, traits)
+
+
+def sharpened(belief: float, traits: Mapping[str, Any]) -> float:
+    """The belief with its log-odds multiplied by the planted sharpness."""
     return float(from_log_odds(traits["sharpness"] * log_odds(belief)))
+
+
+def last_word_lean(request: Request) -> float:
+    """The planted shift towards the side that spoke last."""
+    speakers = _SPEAKER.findall(request.text)
+    return float(request.traits["last_word_sway"] * SIGNS[speakers[-1].lower()]) if speakers else 0.0
 
 
 def _meanings(prompt: str, planted: Mapping[str, float]) -> Callable[[str], float]:
