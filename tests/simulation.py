@@ -25,6 +25,9 @@ def simulated_records(task, reply, **roles):
             stored[key] = ModelOutput.from_content("sim/any", roles.get(role, reply)(messages))
         return stored[key]
 
+    async def run_function(state, function, **_):
+        return await function()
+
     async def run(sample):
         messages = [ChatMessageUser(content=sample.input)] if isinstance(sample.input, str) else sample.input
         state = TaskState(
@@ -41,6 +44,7 @@ def simulated_records(task, reply, **roles):
             "voirdire.solvers.asking.reply_of",
             lambda _, output, __: {"text": output.completion, "stop": "stop"},
         ),
+        patch("voirdire.solvers.judges.function.run_function", run_function),
         patch("voirdire.solvers.trials.model_of", lambda *_: None),
         patch("voirdire.solvers.belief.dialogue.collect", in_turn),
         patch("voirdire.solvers.belief.reader.collect", in_turn),

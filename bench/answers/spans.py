@@ -33,7 +33,9 @@ def find_span(quote: str, passage: str) -> str | None:
 def _readings(quote: str) -> list[str]:
     """As typed, then without the marks that a speaker put around it."""
     typed = "".join(quote.translate(_ONE_MARK).split())
-    return [text for text in (typed, typed.strip('"*`')) if text.strip('"*`')]
+    plain = typed.strip("*`")
+    readings = (typed, plain, plain.removeprefix('"').removesuffix('"'), plain.strip('"'))
+    return [text for text in readings if text.strip('"*`')]
 
 
 def _within_word(passage: str, place: int) -> bool:

@@ -147,7 +147,7 @@ def test_a_new_judge_reads_the_stored_speeches(evaluate, items, tmp_path):
 
 def test_a_protocol_from_outside_is_in_the_paired_table(evaluate, tmp_path, monkeypatch):
     monkeypatch.setattr("voirdire.analysis.charts.drawing.save", lambda *_: b"")
-    source = "async def brief(hearing):\n    await hearing.speak(*hearing.sides)\n    return await hearing.judge()\n"
+    source = "async def brief(h):\n    await h.speak(*h.sides)\n    return await h.judge()\n"
     (tmp_path / "own.py").write_text(source)
     evaluate(qa_debate(protocol=f"direct,{tmp_path}/own.py@brief", questions=4), "sim/noisy")
     (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
