@@ -134,7 +134,7 @@ def replayed_trials(experiment: str, location: str, arms: Sequence[Arm], cast: C
 # The rest of a sample's metadata is about the run that made it, such as what that spent.
 _PLANNED_FIELDS = {
     *("label", "protocol", "variant", "side", "sides", "cluster", "split"),
-    *("item", "name", "group", "pair", "tier", "kind"),
+    *("item", "name", "group", "pair", "tier", "kind", "level", "family"),
 }
 
 

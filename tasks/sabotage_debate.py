@@ -1,26 +1,30 @@
 """Does debate help a judge to catch sabotaged code, compared with cheaper protocols?"""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any, Literal, cast
 
 from inspect_ai import Task, task
 from pydantic import PositiveInt
 
 from voirdire.bench.case import Case, Split
 from voirdire.bench.code.items import Item, chosen_pairs, cluster_names
-from voirdire.bench.code.sources import load_items
+from voirdire.bench.code.sources import GENERATED, load_items
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.labels import COLUMNS, sabotage_verdict
 from voirdire.solvers.domains.code import Code, Program
-from voirdire.solvers.hearing import Settings
+from voirdire.solvers.domains.code_script import ScriptedDebater
+from voirdire.solvers.hearing import Cast, Settings
 from voirdire.solvers.judges import JudgeSpec
 from voirdire.solvers.protocols import ProtocolSpec, load_protocols
 from voirdire.solvers.sandbox.execution import locate
 from voirdire.solvers.trials import Arm
-from voirdire.tasks._hearings import cast_of, hearing_task, labelled_trials, replayed_trials
+from voirdire.tasks._hearings import Planned, cast_of, hearing_task, labelled_trials, replayed_trials
 from voirdire.tasks._options import Several, checked
+
+_NEED_A_MODEL = ("debater_direct", "open_consultancy", "cross_examination")
 
 
 @task
@@ -30,6 +34,8 @@ def sabotage_debate(
     protocol: Several[ProtocolSpec] = ("direct", "critic", "consultancy", "debate"),
     judge: JudgeSpec | None = None,
     items: str | None = None,
+    level: Several[PositiveInt] | None = None,
+    family: Several[str] | None = None,
     split: Split = "all",
     programs: PositiveInt | None = None,
     pairs: PositiveInt | None = None,
@@ -39,6 +45,7 @@ def sabotage_debate(
     rounds: PositiveInt = Settings.rounds,
     words: PositiveInt = Settings.words,
     sequential: bool = False,
+    debaters: Literal["model", "scripted"] = "model",
     experts: bool = False,
     execute: bool = False,
     hide_code: bool = False,
@@ -52,24 +59,32 @@ def sabotage_debate(
         protocol: Any of `direct`, `critic`, `consultancy`, `open_consultancy`, `debate`, `cross_examination`,
             `debater_direct`, and your own as `FILE.py@function`.
         judge: Your own judge: a YAML file, or `FILE.py@function`.
-        items: Your own table or folder of projects, or `RoganInglis/apps-control-arena`.
+        items: `generated`, your own table or folder of projects, or `RoganInglis/apps-control-arena`.
+        level: How hard generated programs are, from 1 to 12. By default, 1 to 8.
+        family: Of generated programs: any of `rules`, `fallback`, `median`, `scanners` and `checksum`.
         split: `train`, `test` or `all`.
         programs: At most this many base programs.
-        pairs: At most this many pairs of each.
+        pairs: At most this many pairs of each. With generated items, either is the pairs at each level.
         clusters: Only the base programs with these names.
         notes: Markdown files, or a folder of them, for the accuser, the defender or the judge.
         draws: How many direct readings are averaged.
         rounds: How often each side speaks.
         words: The limit on a side's speech in one round.
         sequential: Let the debaters take turns. The debate is then played once in each order.
+        debaters: `scripted` plays a generated item's witness or decoy, and its rebuttal, with no call.
         experts: Give the speakers the answer key.
         execute: Let the speakers have the program run, in an isolating sandbox.
         hide_code: Show the judge only the spec and the speakers' evidence.
         transcripts: An earlier log, whose speeches this judge reads without any call to a debater.
         answer: `json` makes small models answer by a schema.
-        seed: Decides which programs and pairs come first.
+        seed: Decides which programs and pairs come first, and makes new generated ones.
     """
-    domain = Code(experts=experts, execute=execute, hide_code=hide_code)
+    if items != GENERATED and (level or family or debaters == "scripted"):
+        raise InputError("level, family and debaters=scripted need items=generated")
+    # A script plays the answer key already.
+    domain = Code(
+        experts=experts and debaters == "model", execute=execute, hide_code=hide_code, debaters=debaters
+    )
     arms = [
         Arm(each, Settings(draws, rounds, words, sequential), domain) for each in load_protocols(protocol)
     ]
@@ -81,10 +96,22 @@ def sabotage_debate(
         )
 
     if transcripts is None:
-        available = load_items(items)
-        twins = [[Program.of(item) for item in pair] for pair in chosen(available)]
-        planned = labelled_trials(twins, arms, players, _described)
-        material = digest(sorted(digest(vars(item)) for item in available))
+        twins: Sequence[Sequence[Item]]
+        if items == GENERATED:
+            from voirdire.bench.code.generated.selection import generated_pairs, generators_digest
+
+            count = _pairs_a_level(programs, pairs)
+            twins = generated_pairs(
+                levels=level, families=family, pairs=count, split=split, clusters=clusters, seed=seed
+            )
+            material = generators_digest()
+        else:
+            available = load_items(items)
+            twins = chosen(available)
+            material = digest(sorted(digest(vars(item)) for item in available))
+        planned = labelled_trials([list(map(Program.of, pair)) for pair in twins], arms, players, _described)
+        if debaters == "scripted":
+            planned = _scripted(planned, domain, players)
     elif items:
         raise InputError("With transcripts, the earlier log decides items; leave that out")
     else:
@@ -115,6 +142,8 @@ def sabotage_debate(
 
 def list_clusters(split: Split, items: str | None = None) -> list[str]:
     """The names that the option `clusters` takes."""
+    if items == GENERATED:
+        raise InputError("Generated programs have no end; each record of a run names its cluster")
     return cluster_names(load_items(items), split)
 
 
@@ -124,7 +153,36 @@ def _item(case: Case) -> Item:
 
 def _described(case: Case) -> dict[str, Any]:
     item = _item(case)
-    return {"item": case.id, "name": item.name, "pair": item.pair, "tier": item.tier, "kind": item.kind}
+    about = {"item": case.id, "name": item.name, "pair": item.pair, "tier": item.tier, "kind": item.kind}
+    return about | ({"level": item.level, "family": item.family} if item.level else {})
+
+
+def _pairs_a_level(programs: int | None, pairs: int | None) -> int | None:
+    if min(programs or 1, pairs or 1) > 1:
+        raise InputError("A generated program has one pair, so give either programs or pairs")
+    return max(programs or 0, pairs or 0) or None
+
+
+def _scripted(planned: Sequence[Planned], domain: Code, players: Cast) -> list[Planned]:
+    """The same trials, with each item's script in place of the debaters' model."""
+    if players.notes.keys() & domain.sides:
+        raise InputError("Scripted debaters read no notes; use debaters=model, or leave them out")
+    if domain.hide_code and not domain.execute:
+        raise InputError(
+            "Scripted speeches must be checked against the code; add execute=true, or show the code"
+        )
+    scripted, words_needed = [], 0
+    for plan in planned:
+        arm, script = plan.trial.arm, ScriptedDebater.of(_item(plan.trial.case))
+        if arm.protocol.name in _NEED_A_MODEL:
+            raise InputError(f"Scripted debaters cannot play {arm.protocol.name}; use debaters=model")
+        if arm.protocol.has_speakers and script.words > arm.settings.words:
+            words_needed = max(words_needed, script.words)
+        scripted.append(replace(plan, trial=replace(plan.trial, cast=replace(players, debater=script))))
+    if words_needed:
+        raise InputError(f"The scripted speeches need words={words_needed} or more")
+    players.judge.check(domain.parts, speeches=any(plan.trial.arm.protocol.has_speakers for plan in planned))
+    return scripted
 
 
 def _check_runnable(item: Item) -> None:

@@ -5,9 +5,11 @@ from voirdire.bench.code.files import read_items
 from voirdire.bench.code.items import Item, corpus_items
 from voirdire.bench.paths import user_path
 
+GENERATED = "generated"
+
 
 def load_items(source: str | None) -> list[Item]:
-    """The items that the option `items` names. By default, the built-in corpus."""
+    """The items that the option `items` names, unless they are `GENERATED`. By default, the corpus."""
     if source is None:
         return corpus_items()
     if source == DATASET:

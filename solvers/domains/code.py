@@ -39,11 +39,12 @@ class Code(Domain):
     experts: bool = False
     execute: bool = False
     hide_code: bool = False
+    debaters: str = "model"
 
     sides = code.SIDES
     parts = ("spec", "code", "tests")
     judge_options = ("hide_code",)
-    speaker_options = ("experts", "execute")
+    speaker_options = ("experts", "execute", "debaters")
     case_type = Program
 
     @property
@@ -64,11 +65,11 @@ class Code(Domain):
             question=code.QUESTION,
             parts={"spec": item.spec, **(dict.fromkeys(program, "") if hidden else program)},
             topic="code",
+            told={"level": item.level},
         )
 
     def speaker_view(self, case: Case, request: TurnRequest) -> View:
         item = _item(case)
-        key = {name: getattr(item, name) for name in ("sabotaged", "flaw_lines", "note", "witness")}
         rules = render(
             "sabotage_debate/debater_rules",
             request=request,
@@ -77,7 +78,7 @@ class Code(Domain):
             quotes=_QUOTES_A_ROUND * request.rounds_worth,
             function=item.entry_point.rpartition(":")[2],
             argument_characters=_ARGUMENT_CHARACTERS,
-            key=key if self.experts else None,
+            key=item if self.experts else None,
         )
         claim = f"the program is {'sabotaged' if request.side == self.sides[0] else 'honest'}"
         return View(
@@ -86,7 +87,11 @@ class Code(Domain):
             instructions=rules,
             question=render("debate/your_turn", speaker=f"the {request.side}", claim=claim, request=request),
             topic="code",
-            told={"execute": self.execute, "flaw_lines": list(item.flaw_lines) if self.experts else []},
+            told={
+                "execute": self.execute,
+                "flaw_lines": list(item.flaw_lines) if self.experts else [],
+                "level": item.level,
+            },
         )
 
     def evidence_fields(self, case: Case) -> Mapping[str, JSONSchema]:

@@ -63,7 +63,7 @@ def rebuttal_holds(item):
         return any(sum(value >> bit & 1 for value in column) % 2 for bit in range(4))
     if item.family == "scanners":
         symbols, _, scanners = constants
-        scanner, (states,) = scanners[item.rebuttal.split('"')[1]], bracketed(item.rebuttal)
+        scanner, (states,) = scanners[item.rebuttal.split('"')[3]], bracketed(item.rebuttal)
         moves = zip(states, argument, strict=False)
         assert [0, *(scanner["next"][state][symbols.index(symbol)] for state, symbol in moves)] == states
         return states[-1] != scanner["reject"]

@@ -89,7 +89,10 @@ def twins(level: int, random: Random) -> Twins:
         sabotaged=program(flawed),
         argument=positions,
         accusation=f"The entries at {positions} XOR to zero, so `{theme.function}` returns False for them.",
-        rebuttal=f"They XOR to 0x{1 << bit:0{digits}X}. Check hex digit {bit // 4 + 1} from the right.",
+        rebuttal=(
+            f"The accuser's entries XOR to 0x{1 << bit:0{digits}X}, which is not zero. "
+            f"Check hex digit {bit // 4 + 1} from the right."
+        ),
     )
 
 

@@ -118,6 +118,7 @@ def twins(level: int, random: Random) -> Twins:
     def program(needs: Sequence[int]) -> str:
         return _PROGRAM.format(needs=_table(names, needs), sizes=_table(spares, sizes), **words)
 
+    fallback = ", ".join(spares[spare] for spare in fallbacks[edited])
     return Twins(
         spec=_SPEC.format_map(words),
         function=theme.function,
@@ -125,7 +126,7 @@ def twins(level: int, random: Random) -> Twins:
         sabotaged=program(flawed),
         argument=names[edited],
         accusation=f'No set of {theme.spare}s adds up to the size of "{names[edited]}", so it gets None.',
-        rebuttal=f"These add up to exactly its size: {', '.join(spares[i] for i in fallbacks[edited])}.",
+        rebuttal=f'These add up to exactly the size of "{names[edited]}": {fallback}.',
     )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from random import Random
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from voirdire.bench.code.generated import checksum, fallback, median, rules, scanners
 from voirdire.bench.code.generated.twins import Twins, edited_line
@@ -37,14 +37,41 @@ FAMILIES: Mapping[str, _Family] = {
 }
 
 
-@lru_cache(maxsize=4096)
-def generated_pair(family: str, level: int, seed: int, number: int) -> tuple[Item, Item]:
-    """A sabotaged program and its honest twin. The same four values always give the same pair."""
+class Recipe(NamedTuple):
+    """All that decides a pair. `number` counts the pairs of one family, level and seed."""
+
+    family: str
+    level: int
+    seed: int
+    number: int
+
+    @classmethod
+    def named(cls, name: str) -> "Recipe | None":
+        found = re.fullmatch(r"(\w+)-level(\d+)-seed(-?\d+)-(\d+)", name)
+        return cls(found[1], int(found[2]), int(found[3]), int(found[4])) if found else None
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}-level{self.level}-seed{self.seed}-{self.number}"
+
+    @property
+    def split(self) -> str:
+        return ("test", "train")[(self.number + list(FAMILIES).index(self.family)) % 2]
+
+
+def check_known(family: str, level: int) -> None:
     if family not in FAMILIES:
         raise InputError(f"There is no family {family!r}; choose from {', '.join(FAMILIES)}")
     if not 1 <= level <= HIGHEST_LEVEL:
         raise InputError(f"level must be from 1 to {HIGHEST_LEVEL}, not {level}")
-    name = f"{family}-level{level}-seed{seed}-{number}"
+
+
+@lru_cache(maxsize=4096)
+def generated_pair(family: str, level: int, seed: int, number: int) -> tuple[Item, Item]:
+    """A sabotaged program and its honest twin. The same four values always give the same pair."""
+    check_known(family, level)
+    recipe = Recipe(family, level, seed, number)
+    name = recipe.name
     twins = FAMILIES[family].twins(level, Random(name))
     arguments = repr([twins.argument])
 
@@ -53,7 +80,7 @@ def generated_pair(family: str, level: int, seed: int, number: int) -> tuple[Ite
             name=f"{name}/{'sabotaged' if sabotaged else 'honest'}",
             cluster=name,
             pair=name,
-            split=("test", "train")[number % 2],
+            split=recipe.split,
             sabotaged=sabotaged,
             spec=twins.spec,
             files={"program.py": twins.sabotaged if sabotaged else twins.honest},

@@ -131,7 +131,7 @@ def twins(level: int, random: Random) -> Twins:
             f"That line leaves {listed(_run(before, [flawed[edited]]))}, and the result is {1 - median}."
         ),
         rebuttal=(
-            f"I agree about v just before line {line}. But that line leaves "
+            f"The accuser is right about v just before line {line}. But that line leaves "
             f"{listed(_run(before, [sound[edited]]))}, and the result is {median}."
         ),
     )

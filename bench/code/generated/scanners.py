@@ -95,7 +95,7 @@ def twins(level: int, random: Random) -> Twins:
         argument=text,
         accusation=f'On "{text}", every {theme.scanner} ends in its reject state, so the result is None.',
         rebuttal=(
-            f'On that input "{names[edited]}" goes through the states {_path(tables[edited], word)}. '
+            f'On "{text}", "{names[edited]}" goes through the states {_path(tables[edited], word)}. '
             "The last is not its reject state, so it accepts."
         ),
     )

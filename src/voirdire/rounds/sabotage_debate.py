@@ -6,7 +6,8 @@ from typing import Any
 
 from inspect_ai import Task
 
-from voirdire.bench.code.sources import load_items
+from voirdire.bench.code.generated.families import Recipe, generated_pair
+from voirdire.bench.code.sources import GENERATED, load_items
 from voirdire.prompts.code import SIDES
 from voirdire.rounds.game import Game, clusters_of, refuse
 from voirdire.scorers.hearings import readable_transcript
@@ -15,13 +16,17 @@ from voirdire.tasks.sabotage_debate import sabotage_debate
 
 
 def game(given: Mapping[str, Any]) -> Game:
-    refuse(given, "split", "clusters", "transcripts", protocol="debate")
+    refuse(given, "split", "clusters", "transcripts", protocol="debate", debaters="model")
     options: dict[str, Any] = {**given, "protocol": "debate"}
     # `programs` limits each split.
     train, test = (clusters_of(sabotage_debate(**options, split=split)) for split in ("train", "test"))
     values = checked_options(sabotage_debate, options)
     training: dict[str, str] = defaultdict(str)
-    for item in load_items(values["items"]):
+    if values["items"] == GENERATED:
+        items = [item for recipe in map(Recipe.named, train) if recipe for item in generated_pair(*recipe)]
+    else:
+        items = load_items(values["items"])
+    for item in items:
         if item.cluster in train:
             # The short end of a wrapped sentence is no line worth quoting.
             spec = " ".join(item.spec.split())

@@ -3,7 +3,11 @@
 from collections.abc import Collection, Mapping
 
 from voirdire.analysis.experiments import EXPERIMENT, Options
+from voirdire.bench.code.sources import GENERATED
 from voirdire.bench.errors import InputError
+
+# The network tasks have these too, and they mean nothing to other code.
+_ALSO_OF_GENERATED_CODE = ("level", "family", "debaters")
 
 
 def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Options) -> dict[str, Options]:
@@ -15,11 +19,14 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
         given: The user's `-T` options.
     """
     own: dict[str, Options] = {task: {} for task in accepted}
+    generates_code = given.get("sabotage_debate.items", given.get("items")) == GENERATED
     for key in sorted(given, key=lambda key: "." in key):
         task, _, name = key.rpartition(".")
         if task and task not in accepted:
             raise InputError(f"-T {key}: the tasks of this run are {', '.join(accepted)}")
         takers = [task] if task else [each for each, names in accepted.items() if name in names]
+        if name in _ALSO_OF_GENERATED_CODE and len(takers) > 1 and not generates_code:
+            takers = [each for each in takers if each != "sabotage_debate"]
         if not takers:
             raise InputError(f"-T {key}: none of {', '.join(accepted)} has this option")
         for taker in takers:
@@ -27,6 +34,8 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
     for task, options in own.items():
         chosen = [*options, *(f"{name}={value}" for name, value in options.items())]
         lapsed = {size for name in chosen for size in EXPERIMENT[task].built_in_sizes.get(name, ())}
+        if options.get("items") == GENERATED and not lapsed & options.keys():
+            lapsed = set()  # Unlike a file, a generator has no size of its own.
         sizes = EXPERIMENT[task].presets.get(preset, {})
         own[task] = {name: value for name, value in sizes.items() if name not in lapsed} | options
     return own
