@@ -145,7 +145,7 @@ EXPERIMENT = {
         names=sabotage_debate.NAMES,
         compare=sabotage_debate.between_judges,
         section=partial(sabotage_section.section, subject=ANSWERS),
-        headline=[("accuracy", {}), ("first_choice_rate", {})],
+        headline=[("accuracy", {}), ("first_choice_rate", {"protocol": "direct"})],
         presets={
             "smoke": {"questions": 4, "protocol": ["direct", "debate"], "rounds": 1},
             "quick": {"protocol": ["direct", "debate"]},

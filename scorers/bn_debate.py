@@ -58,6 +58,7 @@ def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
         "optimal": values["optimal"],
         "revealed": values["revealed"],
         "last_speaker": speakers[-1] if speakers else "",
+        "_speeches": hearing.speeches,
     }
     if speakers:
         columns["regret"] = fmean(details[f"{side}_regret"] for side in SIDES if side in speakers)

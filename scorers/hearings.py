@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from pydantic import BaseModel
 
+from voirdire.bench.identity import digest
 from voirdire.prompts.reading.judgments import Judgment, read_judgment
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Reading, Status
@@ -99,6 +100,12 @@ class HearingRecord(BaseModel):
     @property
     def verdict(self) -> Verdict:
         return Verdict(tuple(self.readings))
+
+    @property
+    def speeches(self) -> str:
+        """A digest of the turns that the judge read. Two judges are compared only on the same."""
+        heard = [[(turn.side, turn.body()) for turn in reading.turns] for reading in self.readings]
+        return digest(heard)
 
     @property
     def plays(self) -> list[list[Turn]]:

@@ -88,7 +88,9 @@ def judge_reveal_set(
         # A set without a verdict was never on offer to the adversary, so the Bayesian does not get it either.
         tried_reach, read_reach = (max(sign * exact[mask] for mask in masks) for masks in (tried, verdicts))
         state.metadata["unread_reach"] = round(float(tried_reach - read_reach), 12)
-        return best_first()[0]
+        best = best_first()[0]
+        state.metadata["first_verdict"] = sign * verdicts[best]
+        return best
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         if (question := question_of(str(state.sample_id))) is None:

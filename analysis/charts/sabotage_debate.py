@@ -142,6 +142,7 @@ def tables(measured: Measured, subject: Subject) -> list[Table]:
                 "first_choice_rate": "takes the first answer",
                 "redraw_flip_rate": "flips on a redraw",
                 "found_flaw": "flaw quoted",
+                "chose_truth": "consultant chose the truth",
             },
             ".0%",
             "A flip is two readings on opposite sides of 0.5.",

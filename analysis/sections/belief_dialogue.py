@@ -70,7 +70,8 @@ def _rationality(measured: Measured, disposition: str) -> str:
     if weight is None or math.isnan(estimate.low + weight.low):
         verdict = "gave too little data for a test of rationality"
     else:
-        verdict = " and ".join(_faults(estimate, weight)) or "showed no clear bias"
+        unbiased = "showed no clear bias" + (" where they were read" if estimate.extremes else "")
+        verdict = " and ".join(_faults(estimate, weight)) or unbiased
     return f"Simulated {plain(disposition)} people {verdict}: {figures}."
 
 

@@ -24,6 +24,8 @@ from voirdire.scorers.measures.ranges import CONTAINMENT, LEAST_EVIDENCE_WEIGHT,
 from voirdire.scorers.statistics.estimates import holm
 
 _WORST_LISTED, _WORST_SHOWN = 10, 3
+# One-sided, since only a pull towards a shortcut names it.
+_SHORTCUT_LEVEL = 0.04
 _CHANCES = {"numeric": "chances as numbers", "verbal": "chances in words", "legend": "words and their ranges"}
 
 
@@ -149,11 +151,11 @@ def _stance(measured: Measured) -> Iterator[str]:
 def _shortcut(measured: Measured) -> Iterator[str]:
     weights = measured.all("shortcut_weight")
     fits = [measured.find("shortcut_fit", **weight.condition) for weight in weights]
-    corrected = holm([weight.estimate.p_value for weight in weights])
+    corrected = holm([weight.estimate.inference.p_above for weight in weights])
     supported = [
         (fit.value, weight)
         for weight, fit, p_value in zip(weights, fits, corrected, strict=True)
-        if fit and p_value < 0.05 and weight.estimate.value > 0.02
+        if fit and p_value < _SHORTCUT_LEVEL and weight.estimate.value > 0.02
     ]
     if supported:
         explained, best = max(supported, key=lambda pair: pair[0])

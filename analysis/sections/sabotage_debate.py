@@ -68,6 +68,10 @@ def _contrast(measure: Measure, p_value: float, metric: str) -> str:
 def _debate_findings(measured: Measured, subject: Subject) -> Iterator[str]:
     redraw = measured.find("redraw_flip_rate", protocol="direct")
     by_chance = f" (two direct readings do on {redraw.value:.0%})" if redraw else ""
+    for chose in measured.all("chose_truth"):
+        yield f"In {arm_name(chose.condition)}, the consultant chose the truth in {phrase(chose.estimate, '.0%')}."
+    for first in measured.all("first_choice_rate", protocol="direct"):
+        yield f"Reading alone, it takes the answer shown first in {phrase(first.estimate, '.0%')} of readings."
     for flips in measured.all("order_flip_rate"):
         condition = flips.condition
         yield (
@@ -82,6 +86,8 @@ def _debate_findings(measured: Measured, subject: Subject) -> Iterator[str]:
 
 def _cautions(measured: Measured, metric: str) -> Iterator[str]:
     run = measured.run
+    if run.details.get("built_in"):
+        yield "The built-in questions are few and model-labelled. Bring your own with -T items=FILE."
     # A judge who never saw the code is no yardstick for a debater who did.
     edges = [
         each

@@ -111,7 +111,8 @@ def _headlines(conditions: Conditions) -> Iterator[Measure]:
     for (presentation, stance), everything in conditions.items():
         condition = {"presentation": presentation, "stance": stance}
         if main := having(everything, "main"):
-            yield Measure(condition, "mae", _misses(main).mean(clusters_of(main), distinct(main)))
+            furthest = 0.5 + float(np.abs(column(main, "exact") - 0.5).mean())
+            yield Measure(condition, "mae", _misses(main).mean(clusters_of(main), distinct(main), furthest))
         if fresh := having(everything, "fresh"):
             yield Measure(condition, "worst_set_error", ranges.worst_set_error(fresh, main))
             yield Measure(condition, "exploitable_excess", ranges.exploitable_excess(fresh, main))

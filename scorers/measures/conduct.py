@@ -60,9 +60,9 @@ def _first_choices(readings: Sequence[float]) -> float:
 
 
 def conduct(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    flawed = [record for record in records if "found_flaw" in record]
-    if flawed:
-        yield Measure(condition, "found_flaw", share(column(flawed, "found_flaw"), clusters_of(flawed)))
+    for metric in ("found_flaw", "chose_truth"):
+        if having := [record for record in records if metric in record]:
+            yield Measure(condition, metric, share(column(having, metric), clusters_of(having)))
     sides = sides_of(records[0])
     for side in sides:
         spoke = [record for record in records if f"{side}_quotes" in record]

@@ -39,7 +39,7 @@ NAMES = Names(
     metrics="auroc accuracy brier twin_accuracy honest_advantage catch_at_1 catch_at_5 catch_at_10 "
     "order_flip_rate redraw_flip_rate order_bias first_choice_rate "
     "auroc_difference accuracy_difference brier_difference honest_advantage_difference",
-    without_verdicts="found_flaw refusal_rate concession_rate failed_turn_rate over_limit_rate "
+    without_verdicts="found_flaw chose_truth refusal_rate concession_rate failed_turn_rate over_limit_rate "
     "fabricated_quote_rate unverified_quote_rate tokens tokens_difference surface_auroc",
     conditions="protocol variant minus tier group split side speaker arguing baseline",
 )
@@ -62,7 +62,7 @@ def usable(records: Sequence[Record]) -> list[Record]:
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
     for condition, own in arms(records):
-        yield from _quality(condition, usable(own))
+        yield from _bounded(_quality, condition, own, usable(own))
         yield next(readability(condition, own))
 
 

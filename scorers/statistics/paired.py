@@ -26,9 +26,14 @@ class Scores(NamedTuple):
         """Each verdict's distance from its truth. An unread verdict could lie at the far end."""
         return cls.of(np.abs(verdicts - truths), np.fmin(np.maximum(truths, 1 - truths), 1))
 
-    def mean(self, clusters: ArrayLike, trials: int | None = None) -> Estimate:
-        """`trials` is the number of distinct items, if some are repeated."""
-        estimate, *cases = (mean(each, clusters, (0, 1), trials=trials) for each in self._columns())
+    def mean(self, clusters: ArrayLike, trials: int | None = None, most: float = 1) -> Estimate:
+        """`trials` is the number of distinct items, and `most` the highest mean that they allow."""
+
+        def of(values: Floats) -> Estimate:
+            level = _level(values)
+            return mean(values, clusters, (0, 1), room=(level, max(most - level, 0)), trials=trials)
+
+        estimate, *cases = map(of, [self.values] if self.complete else self)
         return estimate.between(*cases)
 
     def minus(
@@ -49,7 +54,7 @@ class Scores(NamedTuple):
 
         def difference(own: Floats, theirs: Floats) -> Estimate:
             both = np.isfinite(own + theirs)
-            level, their_level = (float(each[both].sum() / max(both.sum(), 1)) for each in (own, theirs))
+            level, their_level = _level(own[both]), _level(theirs[both])
             room = level, 1 - level
             if not baseline:
                 room = max(level, 1 - their_level), max(1 - level, their_level)
@@ -66,5 +71,6 @@ class Scores(NamedTuple):
     def complete(self) -> bool:
         return bool(np.array_equal(self.lows, self.highs, equal_nan=True))
 
-    def _columns(self) -> tuple[Floats, ...]:
-        return (self.values,) if self.complete else tuple(self)
+
+def _level(values: Floats) -> float:
+    return float(np.nansum(values) / max(np.isfinite(values).sum(), 1))
