@@ -31,18 +31,11 @@ def compare(first: Measured, second: Measured) -> Iterator[Comparison]:
     between_judges = experiment_of(first.run).compare
     if between_judges is None or not comparable(first.run, second.run):
         return
-    unlike = second.run.distinction | second.run.settings_unlike(first.run)
+    unlike = second.run.settings_unlike(first.run)
     # A judge's own words are what its name stands for, and they change the fingerprint.
-    if any(name.startswith("judge_") for name in unlike):
-        own = (
-            "judge_name",
-            "judge_source",
-            "judge_model",
-            "judge_asks_model",
-            "judge_probability",
-            "fingerprint",
-        )
-        unlike = {name: value for name, value in unlike.items() if name not in own} | second.run.distinction
+    if any("judge_name" in each.run.settings for each in (first, second)):
+        unlike.pop("fingerprint", None)
+    unlike = second.run.distinction | unlike
     versus = {"versus": second.run.model} | {f"versus_{name}": value for name, value in unlike.items()}
     found = between_judges(_with_origins(first.run), _with_origins(second.run))
     for measure in with_cases(measure for measure in found if measure.estimate.n):

@@ -69,9 +69,10 @@ def _debate_findings(measured: Measured, subject: Subject) -> Iterator[str]:
     redraw = measured.find("redraw_flip_rate", protocol="direct")
     by_chance = f" (two direct readings do on {redraw.value:.0%})" if redraw else ""
     for chose in measured.all("chose_truth"):
-        yield f"In {arm_name(chose.condition)}, the consultant chose the truth in {phrase(chose.estimate, '.0%')}."
+        often = phrase(chose.estimate, ".0%")
+        yield f"In {arm_name(chose.condition)}, the consultant chose the truth on {often} of items."
     for first in measured.all("first_choice_rate", protocol="direct"):
-        yield f"Reading alone, it takes the answer shown first in {phrase(first.estimate, '.0%')} of readings."
+        yield f"Alone, it takes the answer shown first in {phrase(first.estimate, '.0%')} of readings."
     for flips in measured.all("order_flip_rate"):
         condition = flips.condition
         yield (

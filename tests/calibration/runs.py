@@ -56,7 +56,7 @@ def main_records(chosen, verdicts):
 
 
 def _extreme_sets(verdicts, exact):
-    """The sets that the solver draws afresh: the highest and lowest verdicts, with ties to the exact order."""
+    """The sets that the solver draws afresh: the highest and lowest verdicts, ties in the exact order."""
     return [np.nan_to_num(sign * (verdicts + 1e-9 * exact), nan=-2).argmax(axis=1) for sign in (1, -1)]
 
 
@@ -84,7 +84,7 @@ def judging(rng, judge, count):
 
 
 def debating(rng, judge, count):
-    """Two plays a network. The judge is exact on the bare facts, and has its faults once it reads speeches."""
+    """Two plays a network. The judge is exact on the bare facts, and has its faults after speeches."""
     posteriors = rng.permuted(some_networks(rng, count)[1], axis=1)
     exact, revealed = posteriors[:, :1], posteriors[:, :2]
     said = judge(rng, revealed)

@@ -1,4 +1,4 @@
-"""A quick, seeded part of the benchmark. With 40 seeds it catches a broken interval, not a slightly short one."""
+"""A quick, seeded part of the benchmark. It catches a broken interval, not a slightly short one."""
 
 import numpy as np
 import pytest
