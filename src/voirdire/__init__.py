@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from voirdire.scorers.hearings import Verdict
     from voirdire.solvers.domains.base import Domain, Evidence, TurnRequest
     from voirdire.solvers.hearing import Hearing
-    from voirdire.solvers.judges import JudgeFunction
     from voirdire.solvers.protocols import Protocol, protocol
 
 __all__ = [
@@ -20,7 +19,6 @@ __all__ = [
     "Domain",
     "Evidence",
     "Hearing",
-    "JudgeFunction",
     "Protocol",
     "Results",
     "Speech",
@@ -47,7 +45,6 @@ _HOMES = {
     "scorers.hearings": ("Verdict",),
     "solvers.domains.base": ("Domain", "Evidence", "TurnRequest"),
     "solvers.hearing": ("Hearing",),
-    "solvers.judges": ("JudgeFunction",),
     "solvers.protocols": ("Protocol", "protocol"),
 }
 
