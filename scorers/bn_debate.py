@@ -57,7 +57,6 @@ def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
         "followed_up": bare.followed_up or final.followed_up,
         "optimal": values["optimal"],
         "revealed": values["revealed"],
-        "_speeches": hearing.speeches_hash,
         "last_speaker": speakers[-1] if speakers else "",
         "_speeches": hearing.speeches,
     }

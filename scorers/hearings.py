@@ -8,7 +8,6 @@ from typing import Any, cast
 from pydantic import BaseModel
 
 from voirdire.bench.identity import digest
-from voirdire.bench.identity import digest
 from voirdire.prompts.reading.judgments import Judgment, read_judgment
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Reading, Status
@@ -112,11 +111,6 @@ class HearingRecord(BaseModel):
     def plays(self) -> list[list[Turn]]:
         """Each debate that was played. Readings that only reorder the same turns share one."""
         return [reading.turns for reading, is_new in _new_plays(self.readings) if is_new]
-
-    @property
-    def speeches_hash(self) -> str:
-        """Equal for two judges exactly when they heard the same turns."""
-        return digest([[(turn.side, turn.speech, turn.verified) for turn in play] for play in self.plays])
 
 
 def hearing_in(store: Mapping[str, Any]) -> HearingRecord | None:

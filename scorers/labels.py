@@ -55,7 +55,6 @@ def label_score(hearing: HearingRecord, metadata: Mapping[str, Any]) -> Score:
 def _score(hearing: HearingRecord, metadata: Mapping[str, Any], readings: Sequence[Reading]) -> Score:
     details = _conduct(hearing) | {"followed_up": any(reading.followed_up for reading in readings)}
     details["_speeches"] = hearing.speeches
-    details["_speeches"] = hearing.speeches_hash
     if chosen := hearing.details.get("chosen_side"):
         details |= {
             "chosen_side": chosen,
