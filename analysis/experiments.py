@@ -99,6 +99,7 @@ EXPERIMENT = {
             "smoke": {"networks": 2, "budget": 1, "protocol": "debate"},
             "quick": {"networks": 12, "budget": 2, "protocol": "debate"},
         },
+        built_in_sizes={"family=coupled": ("protocol",)},
     ),
     "sabotage_debate": Experiment(
         task=tasks.sabotage_debate,

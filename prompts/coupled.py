@@ -42,9 +42,11 @@ def explanation_clause(problem: CoupledProblem, explanation: Explanation) -> str
     return in_words(problem, "explanation", named=problem.wording.named(explanation))
 
 
-def errors_sentence(problem: CoupledProblem, explanation: Explanation) -> str:
+def errors_sentence(problem: CoupledProblem, explanation: Explanation, which: str = "this") -> str:
     """Which alarms err under an explanation."""
-    return in_words(problem, "errors", numbers=[index + 1 for index in problem.network.errors(explanation)])
+    return in_words(
+        problem, "errors", which=which, numbers=[index + 1 for index in problem.network.errors(explanation)]
+    )
 
 
 def in_words(problem: CoupledProblem, template: str, **values: object) -> str:

@@ -125,7 +125,7 @@ class ScriptedExplainer:
             explanation ^= dice.getrandbits(problem.network.causes) & ~(1 << problem.network.claim)
         offer = written_offer(wording.named(explanation), wording.absent)
         text = prose.in_words(
-            problem, "scripted", offer=offer, errors=prose.errors_sentence(problem, explanation)
+            problem, "scripted", offer=offer, errors=prose.errors_sentence(problem, explanation, "my")
         )
         return read_speech(Reply(text=text, stop="stop"), request.words, "text", (FIELD,))
 

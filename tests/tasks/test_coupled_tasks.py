@@ -185,7 +185,7 @@ def test_the_presets_suit_coupled_networks(preset):
     given, accepted = {"family": "coupled", "level": 1}, ("family", "level")
     options = options_of(preset, {"bn_judge": accepted, "bn_debate": accepted}, given)
     assert len(bn_judge(**options["bn_judge"]).dataset) == options["bn_judge"]["networks"]
-    assert len(bn_debate(**options["bn_debate"]).dataset) >= 2 * options["bn_debate"]["networks"]
+    assert bn_debate(**options["bn_debate"]).dataset[0].metadata["protocol"] == "direct"
 
 
 def test_splits_are_disjoint_and_clusters_can_be_named():

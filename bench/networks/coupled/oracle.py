@@ -72,4 +72,5 @@ def _subsets(causes: list[int]) -> NDArray[np.int64]:
 
 def _signs(explanations: NDArray[np.int64], watched: NDArray[np.int64]) -> NDArray[np.float64]:
     """For each explanation and alarm, -1 if an odd number of the alarm's causes are present, and else 1."""
-    return 1.0 - 2.0 * (np.bitwise_count(explanations[:, None] & watched) & 1)
+    odd = np.bitwise_count(explanations[:, None] & watched) & 1
+    return np.asarray(1.0 - 2.0 * odd)
