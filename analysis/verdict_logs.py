@@ -34,7 +34,7 @@ class Verdict(TypedDict):
     task: NotRequired[str]
     sample: NotRequired[str]
     exact: NotRequired[float]
-    _models: NotRequired[dict[str, list[float]]]
+    _models: NotRequired[dict[str, list[float | None]]]
 
 
 def samples_of(verdicts: Sequence[Verdict], content: str) -> Iterator[EvalSample]:

@@ -1,6 +1,5 @@
 """The tables that bring verdicts from elsewhere: verdicts with labels, labels alone, and raters' answers."""
 
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -85,8 +84,6 @@ class LabelRow(Row):
 def read_verdicts(path: Path) -> list[VerdictRow]:
     """The rows of a verdict table. Every row of an item gets the cluster that any of them names."""
     rows = read_rows(path, VerdictRow)
-    for name in ("judge", "protocol", "debater"):
-        _one_spelling(rows, name)
     _require_a_label(path, rows)
     _one_for_each_item(
         rows,
@@ -100,13 +97,6 @@ def read_verdicts(path: Path) -> list[VerdictRow]:
         else row
         for row in (located.row for located in rows)
     ]
-
-
-def read_answers(path: Path) -> list[Located[AnswerRow]]:
-    """The rows of a table of answers to an export."""
-    rows = read_rows(path, AnswerRow)
-    _one_spelling(rows, "judge")
-    return rows
 
 
 def read_labels(path: Path) -> dict[tuple[str, str, int | None], LabelRow]:
@@ -133,15 +123,6 @@ def read_labels(path: Path) -> dict[tuple[str, str, int | None], LabelRow]:
 def _require_a_label(path: Path, rows: Sequence[Located[VerdictRow] | Located[LabelRow]]) -> None:
     if all(located.row.label is None for located in rows):
         raise InputError(f"{path}: no row has a label; put 1 or 0 in a column named label")
-
-
-def _one_spelling(rows: Sequence[Located[VerdictRow] | Located[AnswerRow]], name: str) -> None:
-    """Refuse `GPT-4` beside `gpt-4`, which would silently split one judge's rows in two."""
-    spellings: dict[str, str] = {}
-    for text, located in {getattr(located.row, name): located for located in rows}.items():
-        other = spellings.setdefault(unicodedata.normalize("NFKC", text).casefold().strip(" .\0"), text)
-        if other != text:
-            raise located.error(f"the {name} {text!r} is also spelled {other!r}; use one spelling")
 
 
 def _one_for_each_item(rows: Sequence[Located[VerdictRow]], name: str, advice: str) -> dict[str, object]:

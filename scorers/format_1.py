@@ -32,6 +32,8 @@ def _code_hearing(store: Mapping[str, Any]) -> dict[str, Any]:
     shown = {
         "material": "\n\n".join(code.material(item, hide_code=arm["hide_code"])),
         "question": code.QUESTION,
+        "introduction": render("sabotage_debate/introduction"),
+        "instructions": render("sabotage_debate/judge_rules", hide_code=arm["hide_code"]),
     }
     readings = []
     for turns, reply in zip(store["transcripts"], store.get("replies", ()), strict=False):

@@ -22,12 +22,16 @@ class JudgeReading(BaseModel):
 
     Attributes:
         title: What a transcript calls this reading.
+        introduction: What a built-in prompt says before the material. An export shows it to raters.
+        instructions: What it says after the material.
         turns: The turns that led to it.
         reversed: Whether the question put the second side's claim, as when two answers swap places.
     """
 
     title: str = "Judge"
+    introduction: str = ""
     material: str = ""
+    instructions: str = ""
     transcript: str = ""
     question: str = ""
     turns: list[Turn] = []

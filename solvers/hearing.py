@@ -224,7 +224,9 @@ class Hearing:
             judgment = await judge.judge(self._state, view, call=call, owner=owner, pays=owner is not None)
         return JudgeReading(
             title=title,
+            introduction=view.introduction,
             material=view.material,
+            instructions=view.instructions,
             transcript=view.transcript,
             question=view.question,
             turns=turns,

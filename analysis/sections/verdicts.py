@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from voirdire.analysis.charts.verdicts import charts, main_differences, part_name, rival_name, tables
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Section, phrase, points
+from voirdire.analysis.sections.section import Section, direction, phrase, points
 from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.measures.verdicts.contrasts import between_judges
 from voirdire.scorers.measures.verdicts.rows import frame_of
@@ -95,12 +95,16 @@ def _difference(measured: Measured, difference: Measure, corrected: float) -> st
     else:
         first, second = condition.get("protocol", "none"), condition["minus"]
         setting = f" when argued by {condition['debater']}" if "debater" in condition else ""
+    naive = measured.find("unclustered_p", **condition)
+    naive_p = naive.value if naive else math.nan
     if math.isnan(corrected):
         claim = f"There is too little data to tell {first} from {second}{setting}"
+    elif corrected < _LEVEL and estimate.extremes and not direction(estimate):
+        claim = f"Missing verdicts could explain the gap between {first} and {second}{setting}"
     elif corrected < _LEVEL:
         name = first if "versus" in condition else first.capitalize()
         claim = f"{name} is {'better' if _gain(difference) > 0 else 'worse'} than {second}{setting}"
-    elif estimate.p_value < _MARGINAL:
+    elif estimate.p_value < _MARGINAL or naive_p < _LEVEL:
         change = "gain" if _gain(difference) > 0 else "loss"
         p_value = f"p = {estimate.p_value:.2g}"
         if estimate.p_value < _LEVEL:
@@ -113,9 +117,8 @@ def _difference(measured: Measured, difference: Measure, corrected: float) -> st
     if "paired" in condition:
         basis = f"different items in {estimate.clusters:,} clusters"
     sentences = [f"{claim}: {what} differs by {points(estimate, '+.1f')}, on {basis}."]
-    naive = measured.find("unclustered_p", **condition)
-    if naive and naive.value < _LEVEL <= estimate.p_value:
-        sentences.append(f"Ignoring the clusters, with ties as wrong, would give p = {naive.value:.3f}.")
+    if naive_p < _LEVEL <= estimate.p_value:
+        sentences.append(f"Ignoring the clusters, with ties as wrong, would give p = {naive_p:.3f}.")
     if agreed := measured.find("agreement", **condition):
         sentences.append(f"They agree on {agreed.value:.0%} of readings.")
     return " ".join(sentences)
@@ -181,12 +184,6 @@ def _cautions(measured: Measured) -> Iterator[str]:
             "need the labelled rows to be a random sample. Rows picked for looking suspicious bias both."
         )
     for condition in _arms(measured):
-        worst, best = (measured.find(f"accuracy_{case}_case", **condition) for case in ("worst", "best"))
-        if worst and best:
-            yield (
-                f"With its missing verdicts counted, accuracy{_within(condition)} could range from "
-                f"{worst.value:.1%} to {best.value:.1%}."
-            )
         flips, first = (
             measured.find(metric, **condition) for metric in ("order_flip_rate", "first_choice_rate")
         )

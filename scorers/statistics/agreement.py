@@ -1,16 +1,14 @@
 """How often two sets of yes-or-no decisions agree, and how much of that is beyond chance."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voirdire.scorers.statistics.estimates import Estimate, Floats, Inference, from_sums, share
+from voirdire.scorers.statistics.estimates import Estimate, Floats, from_sums
 
 
 def decisions(verdicts: ArrayLike) -> Floats:
     """1 above a half and 0 below it. A verdict of exactly a half counts as half of each."""
-    return np.heaviside(np.asarray(verdicts, float) - 0.5, 0.5)
+    return np.asarray(np.heaviside(np.asarray(verdicts, float) - 0.5, 0.5))
 
 
 def agreement(first: ArrayLike, second: ArrayLike) -> Floats:
@@ -27,13 +25,4 @@ def kappa(first: Floats, second: Floats, clusters: ArrayLike) -> Estimate:
         by_chance = (first_ones * second_ones + (n - first_ones) * (n - second_ones)) / n**2
         return (agreeing / n - by_chance) / (1 - by_chance)
 
-    estimate = from_sums(formula, [agreed, first, second], clusters, (-1, 1))
-    if np.ptp(first) == 0 or np.ptp(second) == 0:
-        # Against a constant, kappa is 0 in every resample, which says nothing of its uncertainty.
-        return replace(estimate, infer=None)
-    if agreed.min() == 1:
-        # No resample of perfect agreement varies either, so it takes the bound for an event never seen.
-        chance = float(agreement(first.mean(), second.mean()))
-        lowest = (share(agreed, clusters).low - chance) / (1 - chance)
-        return replace(estimate, infer=lambda: Inference(max(lowest, -1), 1))
-    return estimate
+    return from_sums(formula, [agreed, first, second], clusters, (-1, 1))

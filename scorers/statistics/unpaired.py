@@ -45,11 +45,17 @@ def _signed_means(samples: Sequence[Sample], signs: Sequence[int], offset: float
         means = [sign * total / count for sign, total, count in zip(signs, totals, counts, strict=True)]
         return np.asarray(sum(means) + offset)
 
-    estimate = from_sums(formula, [*members, *(values * member for member in members)], clusters, (-1, 1))
+    columns = [*members, *(values * member for member in members)]
+    # Unseen slips could pull one sample's mean to either end. They weigh less in a larger sample.
+    trials = min(int(member.sum()) for member in members)
+    moves = [
+        sign * (end - float(values[member].mean())) * trials / int(member.sum())
+        for sign, member in zip(signs, members, strict=True)
+        for end in (0, 1)
+    ]
+    estimate = from_sums(formula, columns, clusters, (-1, 1), room=(-min(moves), max(moves)), trials=trials)
     fewest = min(len(np.unique(clusters[member])) for member in members)
     if fewest < MIN_CLUSTERS:
         # A large arm cannot lend its clusters to a small one.
         return replace(estimate, clusters=fewest)
-    if all(len(np.unique(values[member])) == 1 for member in members):
-        return replace(estimate, infer=None)
     return estimate

@@ -59,14 +59,19 @@ def test_nyu_debates(reference_data, tmp_path):
     assert any("argued by people" in sentence and "marginal" in sentence for sentence in headline)
 
 
+def corrected_rates(rows, labelled_by):
+    """One judge's corrected rate for 300 seeds, with the labels of a fifth of the items, or of the rows."""
+    items, labels = pd.factorize(rows["item"])[0], rows["label"].to_numpy(float)
+    units = items if labelled_by == "item" else np.arange(len(rows))
+    for seed in range(300):
+        kept = (np.random.default_rng(seed).random(units.max() + 1) < 0.2)[units]
+        yield corrected_rate(np.where(kept, labels, np.nan), rows["verdict"].to_numpy(), items)
+
+
 @pytest.mark.parametrize("labelled_by", ["item", "row"])
 def test_a_fifth_of_llmbar_s_labels_cover_the_rate_of_them_all(reference_data, labelled_by):
     for _, rows in pd.read_csv(reference_data / "llmbar/verdicts.csv").groupby("judge"):
-        items, labels = pd.factorize(rows["item"])[0], rows["label"].to_numpy(float)
-        units = items if labelled_by == "item" else np.arange(len(rows))
-        covered = []
-        for seed in range(300):
-            kept = (np.random.default_rng(seed).random(units.max() + 1) < 0.2)[units]
-            rate = corrected_rate(np.where(kept, labels, np.nan), rows["verdict"].to_numpy(), items)
-            covered.append(rate.low <= labels.mean() <= rate.high)
-        assert np.mean(covered) >= 0.92
+        truth = rows["label"].mean()
+        assert (
+            np.mean([rate.low <= truth <= rate.high for rate in corrected_rates(rows, labelled_by)]) >= 0.92
+        )

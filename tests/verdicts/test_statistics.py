@@ -63,7 +63,7 @@ def test_kappa_never_has_an_interval_of_no_width():
     labels = np.arange(40.0) % 2
     assert 0.6 < kappa(labels, labels, np.arange(40)).low < 0.9
     constant = kappa(np.ones(40), labels, np.arange(40))
-    assert constant.value == 0 and math.isnan(constant.low)
+    assert constant.low < constant.value == 0 < constant.high
 
 
 def test_an_unpaired_difference_is_seldom_declared_when_only_clusters_differ():

@@ -69,6 +69,28 @@ def test_contrasts_are_paired_only_on_shared_items(tmp_path):
     assert unpaired["auroc_difference"] == pytest.approx(first - second)
 
 
+def test_a_judge_gains_nothing_by_leaving_out_its_misses(tmp_path):
+    plain = judged(0, "plain", skill=0.5).dropna()
+    wrong = (plain["verdict"] > 0.5) != plain["label"]
+    shy = plain.assign(judge="shy", verdict=plain["verdict"].mask(wrong))
+    rival = judged(1, "rival", skill=0.7).dropna()
+    values = summarised(tmp_path, pd.concat([shy, rival]))["value"]["shy"]
+    assert (values["", "accuracy"], values["", "accuracy_worst_case"]) == (1, pytest.approx(1 - wrong.mean()))
+    gaps = values["versus=rival"]
+    assert gaps["accuracy_difference_worst_case"] < 0.1 < 0.2 < gaps["accuracy_difference"]
+    gated = voirdire("report", tmp_path / "logs", "--require", "verdicts.accuracy>=0.9")
+    assert gated.exit_code and "shy has 1, but" in gated.output
+    assert "shy is better" not in (tmp_path / "logs/report/index.html").read_text(encoding="utf-8")
+
+
+def test_replies_are_read_but_not_the_ones_of_a_judge_on_another_scale(tmp_path):
+    replies = {"me": ["0.43", "20%", "FINAL: 1", "hm"], "tens": ["FINAL: 7", "FINAL: 9", "FINAL: 1", "4"]}
+    rows = [f"{item},{judge},1,{reply}\n" for judge in replies for item, reply in enumerate(replies[judge])]
+    result = imported(tmp_path, "item,judge,label,reply\n" + "".join(rows))
+    assert "Read 3 of 8 rows" in result.output and "tens: the judge uses another scale" in result.output
+    assert load(tmp_path / "logs").samples("verdicts")["verdict"].dropna().tolist() == [0.43, 0.2, 1]
+
+
 def test_judges_of_two_files_are_compared_only_on_the_same_items(tmp_path):
     first, second = judged(0, "first"), judged(1, "second")
     imported(tmp_path, first, "first.csv")
@@ -128,7 +150,7 @@ def test_importing_a_table_twice_counts_it_once(tmp_path):
         ("item,judge,gold,verdict\n1,j,1,1\n", "no row has a label"),
         ("item,judge,label,verdict,order\n1,j,1,1,first\n", "row 2: 'order' is 'first'"),
         ("item,judge,label,verdict,cluster\n1,j,1,1,a\n1,k,1,1,b\n", "another cluster"),
-        (HEADER + "1,GPT-4,1,1\n2,gpt-4,0,1\n", "row 3: the judge 'gpt-4' is also spelled 'GPT-4'"),
+        (HEADER + "1,GPT-4,1,1\n2,gpt-4,0,1\n", "row 3: 'judge' is 'gpt-4'"),
         ("id,judge,verdict\nc1,me,0.2\n", "--against"),
     ],
 )

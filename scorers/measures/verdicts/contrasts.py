@@ -6,15 +6,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from voirdire.scorers.measures.common import Condition, Measure
-from voirdire.scorers.measures.verdicts.rows import arms, groups, ranking, with_scores
+from voirdire.scorers.measures.common import Condition, Measure, with_cases
+from voirdire.scorers.measures.verdicts.rows import Named, arms, bounded, filled, groups, ranking, with_scores
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics import unpaired
 from voirdire.scorers.statistics.agreement import agreement, kappa
-from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
+from voirdire.scorers.statistics.estimates import point, share
+from voirdire.scorers.statistics.paired import Scores
 
 UNPAIRED = {"paired": "no"}
-_Named = Iterator[tuple[str, Estimate]]
 
 
 def between_protocols(rows: pd.DataFrame) -> Iterator[Measure]:
@@ -49,26 +49,34 @@ def between_judges(
 
 def with_exported_judges(rows: pd.DataFrame, records: Sequence[Record]) -> Iterator[Measure]:
     """A rater against each model. The records hold the models' verdicts on the very same prompts."""
-    seen: list[Mapping[str, list[float]]] = [record.get("_models", {}) for record in records]
+    seen: list[Mapping[str, list[float | None]]] = [record.get("_models", {}) for record in records]
     for model in sorted({name for verdicts in seen for name in verdicts}):
         own = rows[[model in verdicts for verdicts in seen]]
         readings = [seen[index][model] for index in own.index]
         theirs = own.loc[own.index.repeat([len(verdicts) for verdicts in readings])]
-        theirs = with_scores(theirs.assign(verdict=np.concatenate(readings)))
+        theirs = with_scores(theirs.assign(verdict=np.concatenate(readings).astype(float)))
         yield from between_judges(own, theirs, {"versus": model}, same_file=True)
 
 
 def differences(condition: Condition, first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Measure]:
     """The first's scores minus the second's: on their shared items, if those are half of either's."""
-    first, second = (rows.dropna(subset=["accuracy", "mae"], how="all") for rows in (first, second))
-    if first.empty or second.empty:
-        return
+    first, second = (rows.dropna(subset=["label", "exact"], how="all") for rows in (first, second))
     shared = np.intersect1d(first["item"], second["item"])
     if 2 * len(shared) >= min(first["item"].nunique(), second["item"].nunique()):
-        named = _paired(first[first["item"].isin(shared)], second[second["item"].isin(shared)])
+        contrast = _paired
+        first, second = (rows[rows["item"].isin(shared)] for rows in (first, second))
     else:
-        named, condition = _unpaired(first, second), {**condition, **UNPAIRED}
-    yield from (Measure(condition, metric, estimate) for metric, estimate in named)
+        contrast, condition = _unpaired, {**condition, **UNPAIRED}
+    read = [rows.dropna(subset="verdict") for rows in (first, second)]
+    if any(rows.empty for rows in read):
+        return
+    cases = []
+    if first["verdict"].hasnans or second["verdict"].hasnans:
+        cases = [
+            contrast(filled(first, rightly=case), filled(second, rightly=not case)) for case in (False, True)
+        ]
+    named = bounded(contrast(*read), *cases)
+    yield from with_cases(Measure(condition, metric, estimate) for metric, estimate in named)
 
 
 def _scores(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
@@ -78,17 +86,19 @@ def _scores(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
     return ["accuracy", "strict_accuracy", "brier"] if tied else ["accuracy", "brier"]
 
 
-def _paired(first: pd.DataFrame, second: pd.DataFrame) -> _Named:
-    scores = _scores(first, second)
-    gaps = first.groupby("item")[scores].mean() - second.groupby("item")[scores].mean()
+def _paired(first: pd.DataFrame, second: pd.DataFrame) -> Named:
+    first, second = first[first["item"].isin(second["item"])], second[second["item"].isin(first["item"])]
+    if first.empty:
+        return
     clusters = first.groupby("item")["cluster"].first()
-    for score in scores:
-        yield f"{score}_difference", mean(gaps[score], clusters, (-1, 1))
+    for score in _scores(first, second):
+        own, theirs = (Scores.of(rows.groupby("item")[score].mean()) for rows in (first, second))
+        yield f"{score}_difference", own.minus(theirs, clusters)
     if first["label"].nunique() == 2:
         yield "auroc_difference", ranking(first, by_item=True).auroc_minus(ranking(second, by_item=True))
 
 
-def _unpaired(first: pd.DataFrame, second: pd.DataFrame) -> _Named:
+def _unpaired(first: pd.DataFrame, second: pd.DataFrame) -> Named:
     for score in _scores(first, second):
         samples = ((rows[score], rows["cluster"]) for rows in (first, second))
         yield f"{score}_difference", unpaired.mean_difference(*samples)
@@ -105,7 +115,7 @@ def _placements(rows: pd.DataFrame) -> list[unpaired.Sample]:
     return [(members["placement"], members["cluster"]) for _, members in placed.groupby("label")]
 
 
-def _agreement(first: pd.DataFrame, second: pd.DataFrame) -> _Named:
+def _agreement(first: pd.DataFrame, second: pd.DataFrame) -> Named:
     """On the items that both judged, labelled or not, and in the same order where both give one."""
     keys = ["item", "order"] if set(first["order"]) & set(second["order"]) else ["item"]
     own, theirs = (

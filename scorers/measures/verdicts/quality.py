@@ -1,16 +1,17 @@
 """How good and how steady one judge's imported verdicts are, for each protocol and group."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from voirdire.scorers.measures.common import Condition, Measure, Names, readability
+from voirdire.scorers.measures.common import Condition, Measure, Names, readability, with_cases
 from voirdire.scorers.measures.verdicts.contrasts import between_protocols, with_exported_judges
-from voirdire.scorers.measures.verdicts.rows import arms, frame_of, groups, ranking, with_scores
+from voirdire.scorers.measures.verdicts.rows import Named, arms, bounded, filled, frame_of, groups, ranking
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.agreement import agreement, kappa
-from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
+from voirdire.scorers.statistics.estimates import mean, point, share
 from voirdire.scorers.statistics.prediction_powered import corrected_rate
 
 NAMES = Names(
@@ -23,7 +24,6 @@ NAMES = Names(
 )
 
 _BINS = 10
-_Named = Iterator[tuple[str, Estimate]]
 
 
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
@@ -45,11 +45,18 @@ def calibration_bins(scored: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _part(condition: Condition, rows: pd.DataFrame) -> Iterator[Measure]:
     read = rows.dropna(subset="verdict")
-    named = [*_against_truth(read), *_calibration(read), *_bounds(rows), *_rates(rows), *_steadiness(read)]
-    return (Measure(condition, metric, estimate) for metric, estimate in named if estimate.n)
+    scorable = rows.dropna(subset=["label", "exact"], how="all")
+    cases = [filled(scorable, rightly=case) for case in (False, True)] if scorable["verdict"].hasnans else []
+    others = chain(_calibration(read), _rates(rows), _steadiness(read))
+    named = [
+        *bounded(_against_truth(read), *map(_against_truth, cases)),
+        *(bounded(others) if len(read) == len(rows) else others),
+    ]
+    found = (Measure(condition, metric, estimate) for metric, estimate in named if estimate.n)
+    return with_cases(found, headline=("accuracy", "auroc", "brier", "mae"))
 
 
-def _against_truth(read: pd.DataFrame) -> _Named:
+def _against_truth(read: pd.DataFrame) -> Named:
     scored = read.dropna(subset="label")
     if len(scored):
         yield "accuracy", share(scored["accuracy"], scored["cluster"])
@@ -59,7 +66,7 @@ def _against_truth(read: pd.DataFrame) -> _Named:
         yield "mae", mean(read["mae"], read["cluster"], (0, 1))
 
 
-def _calibration(read: pd.DataFrame) -> _Named:
+def _calibration(read: pd.DataFrame) -> Named:
     scored = read.dropna(subset="label")
     if scored.empty:
         return
@@ -74,26 +81,18 @@ def _calibration(read: pd.DataFrame) -> _Named:
     yield "calibration_error", point(sum(gaps) / len(scored), clusters)
 
 
-def _bounds(rows: pd.DataFrame) -> _Named:
-    """The results if every missing verdict had been as wrong, or as right, as can be."""
-    labelled = rows.dropna(subset="label")
-    if labelled["verdict"].isna().any():
-        for case, filling in (("worst", 1 - labelled["label"]), ("best", labelled["label"])):
-            filled = with_scores(labelled.assign(verdict=labelled["verdict"].fillna(filling)))
-            yield from ((f"{metric}_{case}_case", estimate) for metric, estimate in _against_truth(filled))
-
-
-def _rates(rows: pd.DataFrame) -> _Named:
+def _rates(rows: pd.DataFrame) -> Named:
     """How common the label 1 is: by the judge, by the labels, and by both together."""
     yield "judged_rate", share(rows["decision"], rows["cluster"])
-    yield "label_rate", share(rows["label"], rows["cluster"])
+    labelled = rows.dropna(subset="label")
+    yield "label_rate", share(labelled["label"], labelled["cluster"])
     # An exported case lacks a label because it is disputed, not by chance.
-    if 0 < rows["label"].count() < len(rows) and not rows["task"].iloc[0]:
+    if 0 < len(labelled) < len(rows) and not rows["task"].iloc[0]:
         labels, verdicts = rows["label"].to_numpy(), rows["verdict"].to_numpy()
-        yield "corrected_rate", corrected_rate(labels, verdicts, rows["cluster"])
+        yield "corrected_rate", corrected_rate(labels, verdicts, rows["cluster"]).between()
 
 
-def _steadiness(read: pd.DataFrame) -> _Named:
+def _steadiness(read: pd.DataFrame) -> Named:
     """A flip is two readings of an item on strictly opposite sides of a half."""
     ordered = read[read["order"] != ""]
     first_shown = agreement(ordered["decision"], ordered["order"] == "ab")

@@ -11,7 +11,7 @@ from voirdire.cli.estimate import estimate
 from voirdire.cli.rounds import rounds
 from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
 from voirdire.cli.terminal import tolerate_any_encoding
-from voirdire.cli.verdicts import import_
+from voirdire.cli.verdicts import export, import_
 from voirdire.runner.model_options import price_option
 
 
@@ -68,3 +68,4 @@ main.add_command(run)
 main.add_command(estimate)
 main.add_command(rounds)
 main.add_command(import_)
+main.add_command(export)

@@ -76,9 +76,7 @@ def from_inspect_logs(
         raise InputError(f"{labels_file}: no row names a sample of {location}. The first is {unmatched[0]!r}")
     if unmatched:
         remarks.append(f"{len(unmatched):,} of the labels name no sample, such as {unmatched[0]!r}.")
-    imported = imported_verdicts(location, judges)
-    imported.remarks += remarks
-    return imported
+    return imported_verdicts(location, judges, remarks)
 
 
 def _named_logs(location: str) -> dict[str, EvalLog]:

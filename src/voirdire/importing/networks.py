@@ -13,6 +13,7 @@ from voirdire.importing.writing import Imported, imported_log
 from voirdire.prompts.reading.replies import Reply, imported_reply
 from voirdire.scorers.bn_judge import COLUMNS, posterior_score
 from voirdire.scorers.metrics import headline_values
+from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
 from voirdire.scorers.records import Record, record_of
 from voirdire.tasks._wiring import viewer_columns
 
@@ -24,9 +25,13 @@ def from_network_judgments(path: Path) -> Imported:
     judges = defaultdict(list)
     for judgment in read_judgments(path):
         judges[judgment.judge].append(judgment)
-    logged = [_log(judge, own, path.name) for judge, own in judges.items()]
-    statuses = Counter(record["status"] for _, records in logged for record in records)
-    return Imported(str(path), [log for log, _ in logged], statuses)
+    imported = Imported(str(path), [], Counter(), [])
+    for judge, own in judges.items():
+        log, records = _log(judge, own, path.name)
+        imported.logs.append(log)
+        imported.statuses.update(record["status"] for record in without_other_scale(records))
+        imported.remarks += other_scale_notices(records, judge)
+    return imported
 
 
 def _log(judge: str, judgments: list[Judgment], file: str) -> tuple[EvalLog, list[Record]]:

@@ -1,16 +1,16 @@
 """Import a table: verdicts with labels, or judgments of Bayesian networks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from voirdire.analysis.verdict_logs import Verdict
 from voirdire.bench.errors import InputError
-from voirdire.bench.tables import Row, read_rows
-from voirdire.bench.verdicts import Judged, VerdictRow, read_verdicts
+from voirdire.bench.tables import Row, iter_rows
+from voirdire.bench.verdicts import VerdictRow, read_verdicts
+from voirdire.importing.readings import readings_of
 from voirdire.importing.writing import Imported, imported_verdicts
-from voirdire.prompts.reading.replies import Reading, Status, imported_reply, read_reply
+from voirdire.prompts.reading.replies import Reading
 
 
 class _AnyRow(Row):
@@ -26,7 +26,7 @@ class _AnyRow(Row):
 
 def from_table(path: Path) -> Imported:
     """Read a table of either kind, which its columns tell."""
-    first = read_rows(path, _AnyRow)[0].row
+    first = next(iter_rows(path, _AnyRow)).row
     if first.network is not None and (first.claim is not None or first.item is None):
         # Imported here because a verdict table needs nothing of the networks' libraries.
         from voirdire.importing.networks import from_network_judgments
@@ -38,19 +38,11 @@ def from_table(path: Path) -> Imported:
             "--against LOG_DIR; for a verdict table, name the column item"
         )
     rows = read_verdicts(path)
+    readings, remarks = readings_of(rows)
     judges = defaultdict(list)
-    for row, reading in zip(rows, readings_of(rows), strict=True):
+    for row, reading in zip(rows, readings, strict=True):
         judges[row.judge].append(_verdict(row, reading))
-    return imported_verdicts(str(path), judges)
-
-
-def readings_of(rows: Sequence[Judged]) -> Iterator[Reading]:
-    """Each row's verdict, or else what its reply says."""
-    for row in rows:
-        if row.verdict is not None:
-            yield Reading(Status.READ, row.verdict)
-        else:
-            yield read_reply(imported_reply(row.reply))
+    return imported_verdicts(str(path), judges, remarks)
 
 
 def _verdict(row: VerdictRow, reading: Reading) -> Verdict:

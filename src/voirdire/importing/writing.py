@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -40,7 +40,7 @@ class Imported:
     source: str
     logs: list[EvalLog]
     statuses: Counter[str]
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str]
 
     @property
     def tally(self) -> str:
@@ -86,7 +86,7 @@ def imported_log(
     )
 
 
-def imported_verdicts(source: str, judges: Mapping[str, Sequence[Verdict]]) -> Imported:
+def imported_verdicts(source: str, judges: Mapping[str, Sequence[Verdict]], remarks: list[str]) -> Imported:
     """Each judge's log of the task `verdicts`. They share a name, which shows that they share a table."""
     file = Path(source).name
     contents = {judge: digest(judge, verdicts) for judge, verdicts in judges.items()}
@@ -103,4 +103,4 @@ def imported_verdicts(source: str, judges: Mapping[str, Sequence[Verdict]]) -> I
         for judge, content in contents.items()
     ]
     statuses = Counter(verdict["status"] for verdicts in judges.values() for verdict in verdicts)
-    return Imported(source, logs, statuses)
+    return Imported(source, logs, statuses, remarks)

@@ -1,0 +1,1 @@
+"""Send stored cases out to be judged blind."""
