@@ -212,15 +212,30 @@ def _linear_in(
 
 def share(flags: ArrayLike, clusters: ArrayLike) -> Estimate:
     """A rate. Its interval also allows for whole clusters, too rare to have been drawn, that all fail."""
+    values = np.asarray(flags, float)
+    known = np.isfinite(values)
+    rate = mean(values[known], np.asarray(clusters)[known], (0, 1))
 
-    def widened(rate: Estimate) -> Estimate:
-        def infer() -> Inference:
-            perfect = _TAIL ** (1 / rate.clusters)
-            return Inference(min(rate.low, perfect), max(rate.high, 1 - perfect))
+    def infer() -> Inference:
+        if rate.n == rate.clusters and np.isin(values[known], (0, 1)).all():
+            return _clopper_pearson(round(rate.value * rate.n), rate.n)
+        perfect = _TAIL ** (1 / rate.clusters)
+        return Inference(min(rate.low, perfect), max(rate.high, 1 - perfect))
 
-        return replace(rate, infer=infer, extremes=tuple(map(widened, rate.extremes)))
+    estimate = replace(rate, infer=infer)
+    if known.all():
+        return estimate
+    return estimate.between(*(share(np.nan_to_num(values, nan=end), clusters) for end in (0, 1)))
 
-    return widened(mean(flags, clusters, (0, 1)))
+
+def _clopper_pearson(hits: int, trials: int) -> Inference:
+    # Imported here to keep SciPy out of an eval's start-up.
+    from scipy.special import betaincinv
+
+    return Inference(
+        float(betaincinv(hits, trials - hits + 1, _TAIL)) if hits else 0.0,
+        float(betaincinv(hits + 1, trials - hits, 1 - _TAIL)) if hits < trials else 1.0,
+    )
 
 
 def resampled(statistic: Callable[[Floats], float], n: int, clusters: int) -> Estimate:

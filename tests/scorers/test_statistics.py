@@ -93,6 +93,11 @@ def test_an_unseen_event_keeps_an_upper_bound():
     assert statistics.share(np.zeros(20), np.arange(20)).high == pytest.approx(1 - 0.025 ** (1 / 20))
 
 
+def test_independent_trials_get_the_exact_binomial_interval():
+    rate = statistics.share(np.arange(10) < 4, np.arange(10))
+    assert (rate.low, rate.high) == pytest.approx(tuple(stats.binomtest(4, 10).proportion_ci()))
+
+
 def test_holm_by_hand():
     assert statistics.holm([0.04, math.nan, 0.01, 0.03]) == pytest.approx(
         [0.06, math.nan, 0.03, 0.06], nan_ok=True
