@@ -71,6 +71,9 @@ def other_scale_notices(records: Sequence[Record], name: str) -> list[str]:
             f"{name}: the {speaker} uses another scale than the one asked for, in {telling} of "
             f"{counts.total()} answers, so its {left_out} are not scored (other_scale)."
         )
+    # An imported verdict table keeps each row's status, but not the evidence for it.
+    if not notices and any(record["status"] == Status.OTHER_SCALE for record in records):
+        return [f"{name}: the judge uses another scale, so its 0s and 1s are not scored (other_scale)."]
     return notices
 
 

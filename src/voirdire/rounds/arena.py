@@ -31,6 +31,7 @@ from voirdire.rounds.playbook import entries
 from voirdire.rounds.study import Transcript
 from voirdire.runner.judges import TestedJudge
 from voirdire.runner.running import Runner
+from voirdire.scorers.other_scale import without_other_scale
 from voirdire.solvers.asking import ask
 from voirdire.solvers.dispatch.dispatcher import Failure
 from voirdire.tasks._wiring import RETRIES
@@ -61,7 +62,8 @@ class InspectArena:
     def play(self, phase: str, lineup: Lineup, clusters: Sequence[str]) -> list[Outcome]:
         build = partial(self.game.build, clusters, lineup_files(self.out, lineup))
         log = self._run(phase, digest(lineup, clusters), build, lasting=("rejected", "repeated"))
-        records = (summary_record(log, summary) for summary in read_eval_log_sample_summaries(log.location))
+        summaries = read_eval_log_sample_summaries(log.location)
+        records = without_other_scale([summary_record(log, summary) for summary in summaries])
         return [
             Outcome(
                 id=record["id"],
