@@ -7,11 +7,13 @@ from inspect_ai._util.error import PrerequisiteError
 from tests.simulation import by_name, simulated_records
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
+from voirdire.bench.errors import InputError
 from voirdire.bench.networks.coupled.generator import generate
 from voirdire.bench.networks.coupled.wording import CoupledWording
 from voirdire.prompts.coupled import explanation_clause
 from voirdire.prompts.reading.offers import read_offer
 from voirdire.prompts.reading.speeches import read_speech
+from voirdire.rounds.bn_debate import game
 from voirdire.runner.presets import options_of
 from voirdire.scorers.bn_debate import TERMS, error_terms
 from voirdire.scorers.measures.coupled import debate_measures
@@ -209,3 +211,8 @@ def test_a_run_is_reported_and_rescored_with_no_measure_of_the_disclosure_game(e
     page = (tmp_path / "report" / "index.html").read_text()
     assert "no disclosure game to solve" in page
     assert re.search("In debate, 100% .* of speakers offered their side", page)
+
+
+def test_rounds_refuse_the_family():
+    with pytest.raises(InputError, match="Rounds learn the disclosure game"):
+        game(COUPLED)
