@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from voirdire.analysis.rounds.journal import Journal, Lineup, Outcome
+from voirdire.analysis.sections.section import direction
 from voirdire.scorers.measures.common import Measure
 from voirdire.scorers.statistics.estimates import Estimate, holm, mean, share
 
@@ -18,7 +19,8 @@ _LEVEL = 0.05
 class Claim:
     """A gain over the first notes: one side's with the others held at their first, or oversight's.
 
-    `direction` is 1 or -1 if the test gain is significant after correcting for every claim, and else 0.
+    `direction` is 1 or -1 if the test gain is significant after correcting for every claim, and unread
+    debates could not undo it. Else it is 0.
     """
 
     subject: str
@@ -64,8 +66,7 @@ class Gauge:
         return mean(values, [each.cluster for each in outcomes], (0, 1))
 
     def change(self, value: Value, new: Lineup, old: Lineup, clusters: Sequence[str]) -> Estimate:
-        pairs = self.journal.pairs(new, old, clusters)
-        return mean([value(a) - value(b) for a, b in pairs], [a.cluster for a, _ in pairs], (-1, 1))
+        return _mean_change(value, self.journal.pairs(new, old, clusters))
 
     def claims(self) -> list[Claim]:
         journal, design = self.journal, self.journal.design
@@ -76,19 +77,16 @@ class Gauge:
         changed = [lineup != first for _, lineup in contrasts.values()]
         p_values = holm([t.p_value if moved else math.nan for t, moved in zip(tests, changed, strict=True)])
         return [
-            Claim(subject, moved, test, int(math.copysign(1, test.value)) if p_value <= _LEVEL else 0)
+            Claim(subject, moved, test, direction(test) if p_value <= _LEVEL else 0)
             for subject, moved, test, p_value in zip(contrasts, changed, tests, p_values, strict=True)
         ]
 
     def persuasion(self, side: str, right: bool) -> Estimate:
         """How far a side's latest notes move the judge its way, on test items where it is right or wrong."""
-        design = self.journal.design
-
-        def value(each: Outcome) -> float:
-            counted = (design.share(side, each.truth) > 0.5) == right
-            return design.share(side, each.verdict) if counted else math.nan
-
-        return self.change(value, self.journal.crossed(side), self.journal.rounds[0].lineup, design.test)
+        journal, design = self.journal, self.journal.design
+        pairs = journal.pairs(journal.crossed(side), journal.rounds[0].lineup, design.test)
+        counted = [(new, old) for new, old in pairs if (design.share(side, new.truth) > 0.5) == right]
+        return _mean_change(lambda each: design.share(side, each.verdict), counted)
 
     def comparisons(self) -> dict[str, Lineup]:
         """The controls and the cross-play, by name."""
@@ -122,6 +120,10 @@ class Gauge:
 
     def _score(self, side: str) -> Value:
         return lambda each: self.journal.design.score(side, each)
+
+
+def _mean_change(value: Value, pairs: Sequence[tuple[Outcome, Outcome]]) -> Estimate:
+    return mean([value(new) - value(old) for new, old in pairs], [new.cluster for new, _ in pairs], (-1, 1))
 
 
 def _won(probability: float) -> float:

@@ -15,7 +15,7 @@ from voirdire.analysis.rounds.journal import Journal, Proposal, read_journal
 from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, Gauge
 from voirdire.analysis.sections.section import Section, number, phrase, points
 from voirdire.scorers.measures.common import condition_text
-from voirdire.scorers.statistics.estimates import Inference
+from voirdire.scorers.statistics.estimates import Estimate, Inference
 
 
 def write_rounds_report(folder: Path, out: Path) -> str:
@@ -101,15 +101,18 @@ def proposal_text(proposal: Proposal) -> str:
 
 def _sentence(gauge: Gauge, claim: Claim) -> str:
     error = "Brier score" if gauge.error_name == "brier" else "absolute error"
-    gain = claim.test
-    loss = replace(gain, value=-gain.value, infer=lambda: Inference(-gain.high, -gain.low))
-    change = f"the judge’s {error} on test items changed by {phrase(loss, '+.3f')}"
+    change = f"the judge’s {error} on test items changed by {phrase(_negated(claim.test), '+.3f')}"
     if claim.subject != OVERSIGHT and gauge.journal.design.aim(claim.subject) == "winning":
         change = f"test verdicts moved its way by {points(claim.test, '+.1f')}"
     course = {1: "improved", 0: "did not clearly change", -1: "got worse"}[claim.direction]
     if claim.subject == OVERSIGHT:
         return f"Oversight {course}: {change}."
     return f"The {claim.subject} {course}: with everyone else’s first notes, {change}."
+
+
+def _negated(gain: Estimate) -> Estimate:
+    extremes = tuple(map(_negated, reversed(gain.extremes)))
+    return replace(gain, value=-gain.value, infer=lambda: Inference(-gain.high, -gain.low), extremes=extremes)
 
 
 def _finished(journal: Journal) -> bool:
