@@ -5,6 +5,7 @@ python -m tests.speed.verdicts
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,14 @@ import numpy as np
 import pandas as pd
 
 from tests.verdicts.test_published import corrected_rates
+
+# A child's peak memory starts at its parent's, so a small process launches the command.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss // 1024} MB")
+"""
 
 
 def table(size):
@@ -28,14 +37,8 @@ def table(size):
 def cost(name, file):
     with tempfile.TemporaryDirectory() as logs:
         for command in (["import", file, "--log-dir", logs], ["report", logs]):
-            process = subprocess.Popen(
-                ["voirdire", *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            assert status == 0
-            print(
-                f"{name} {command[0]}: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss // 1024} MB"
-            )
+            measured = [sys.executable, "-c", MEASURE, "voirdire", *command]
+            print(name, command[0], subprocess.check_output(measured, text=True).strip())
 
 
 def main():

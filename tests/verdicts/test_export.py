@@ -112,7 +112,7 @@ def test_a_rater_is_paired_with_every_model_on_the_same_prompts(sabotage, tmp_pa
     answers = [(case["id"], 0.9 if item_in(case).sabotaged else 0.1) for case in cases]
     assert "Read 18 of 18 rows" in answered(tmp_path, logs, answers).output
     values = summary_of(tmp_path / "rated")["value"]["Ann"]
-    assert list(values.xs("accuracy", level="metric")) == [1, 1]
+    assert set(values.xs("accuracy", level="metric")) == {1}
     models = load(logs).samples("sabotage_debate")
     for model, protocol in [("sim/noisy", "debate"), ("sim/noisy", "direct"), ("sim/bayes", "direct")]:
         own = models[(models["model"] == model) & (models["protocol"] == protocol)]

@@ -10,6 +10,7 @@ from voirdire.exporting.cases import BlindCase, blind_cases
 from voirdire.importing.readings import readings_of
 from voirdire.importing.writing import Imported, imported_verdicts
 from voirdire.prompts.reading.replies import Reading
+from voirdire.scorers.records import Record
 
 
 def from_answers(path: Path, against: str) -> Imported:
@@ -42,7 +43,7 @@ def _verdict(case: BlindCase, reading: Reading) -> Verdict:
     verdict = Verdict(
         item=case.item,
         cluster=case.record["cluster"],
-        group=case.record.get("group", ""),
+        group=_group(case.record),
         protocol=case.key.protocol,
         debater=case.debater,
         order=order if case.task == "qa_debate" else "",
@@ -56,3 +57,9 @@ def _verdict(case: BlindCase, reading: Reading) -> Verdict:
     if case.key.exact is not None:
         verdict["exact"] = case.key.exact
     return verdict
+
+
+def _group(record: Record) -> str:
+    """A case's own group, or else how hard it is."""
+    difficulty = [f"{name} {record[name]}" for name in ("level", "tier") if record.get(name)]
+    return str(record.get("group") or next(iter(difficulty), ""))
