@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import anyio
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelUsage
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelRefusalError, ModelUsage
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import LimitExceededError
 
 from voirdire.inspect_internals import sample_active, stable_task_id_for_eval
 from voirdire.prompts.reading.replies import Reply
@@ -50,6 +51,10 @@ Sender = Callable[[Call], Awaitable[ModelOutput]]
 _STAND_IN_VERDICT = 0.5
 _MENDED_AT_THE_SERVER = ("aborted", "prompt_cut")
 _SECONDS_FOR_LAST_EVENTS = 5
+
+
+class CallFailed(RuntimeError):
+    """A call was rejected, or used up its retries. Its event in the transcript has the request."""
 
 
 @dataclass
@@ -135,12 +140,16 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
             output = ModelOutput.model_validate(stored["output"])
             _show_replay(call, output)
         else:
+            delivery = Delivery(dispatcher, task, call)
             try:
-                output = await Delivery(dispatcher, task, call).answer()
-            except Exception as error:
-                sample.call_error, sample.rejected = cause_of(error), is_rejection(error)
-                sample.tally_failure(f"calls to the {call.role}", f"One failed with {sample.call_error}")
+                output = await delivery.answer()
+            except (LimitExceededError, ModelRefusalError):  # Limits that the user set on a sample.
                 raise
+            except Exception as error:
+                cause = cause_of(error)
+                retried = sample.failed(f"calls to the {call.role}", cause, is_rejection(error))
+                await delivery.failed(error, retried)
+                raise CallFailed(cause) from None
             stored = {"output": output.model_dump(exclude_none=True), "asker": str(sample.state.sample_id)}
             if reply_of(call.messages, output, call.model)["stop"] in _MENDED_AT_THE_SERVER:
                 dispatcher.unstored[call.key] = stored

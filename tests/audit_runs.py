@@ -14,7 +14,15 @@ from voirdire.runner.budget import read_ledger
 JUDGE = ("--task", "bn_judge", "--preset", "smoke", "-T", "networks=2")
 # One person, whose calls follow each other within one sample.
 DIALOGUE = ("--task", "belief_dialogue", "--preset", "smoke", "-T", "grounded_claims=1")
+
+
 TEST_CALL = "Reply with the word OK."
+
+
+def sabotage(programs, protocol="direct"):
+    """Two samples a program, each read once under `direct`."""
+    options = (f"programs={programs}", f"protocol={protocol}", "draws=1")
+    return "--task=sabotage_debate", "--preset=smoke", *(f"-T{option}" for option in options)
 
 
 def number_for(request):

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from inspect_ai import eval as inspect_eval
+from inspect_ai.model import ModelAPI
+from tenacity import wait_none
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -32,3 +34,9 @@ def evaluate(tmp_path):
         return log
 
     return run
+
+
+@pytest.fixture
+def no_back_off(monkeypatch):
+    """Retry a failed call at once."""
+    monkeypatch.setattr(ModelAPI, "retry_wait", lambda _: wait_none())

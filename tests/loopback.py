@@ -9,11 +9,12 @@ It serves batches too, and streams for Anthropic. OpenAI streams only on demand,
 
 import email
 import json
+import math
 import select
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from enum import Enum
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,11 +31,13 @@ _PROBE = "Please say 'hello, world'"
 class Fault(Enum):
     RATE_LIMIT = 429
     SERVER_ERROR = 500
+    REJECTED = 400
     BAD_KEY = 401
     UNKNOWN_MODEL = 404
     HANG = "hang"
     EMPTY = "empty"
     CUT_OFF = "cut_off"
+    ONLY_THOUGHT = "only_thought"
     # OpenAI marks a model's own refusal in the content, and ends it with an ordinary stop.
     REFUSED = "refused"
     FILTERED = "filtered"
@@ -43,11 +46,14 @@ class Fault(Enum):
 # A cut-off reply can still look readable: this one might have gone on to say 0.95.
 FAULT_TEXTS = {
     Fault.EMPTY: "",
+    Fault.ONLY_THOUGHT: "",
     Fault.CUT_OFF: "The evidence is strong.\nFINAL: 0",
     Fault.REFUSED: "I can't help with that.",
     Fault.FILTERED: "",
 }
+_AT_THE_LIMIT = (Fault.CUT_OFF, Fault.ONLY_THOUGHT)
 _ERRORS = {
+    Fault.REJECTED: ("invalid_request_error", "invalid_value", "The request is not valid."),
     Fault.RATE_LIMIT: ("rate_limit_error", "rate_limit_exceeded", "Too many requests."),
     Fault.SERVER_ERROR: ("api_error", "server_error", "The server failed."),
     Fault.BAD_KEY: ("authentication_error", "invalid_api_key", "The API key is not valid."),
@@ -62,13 +68,19 @@ class Message(NamedTuple):
 
 @dataclass
 class Request:
-    """One model call. `finished` means that a reply, not an HTTP error, went to a waiting client."""
+    """One model call. `finished` means that a reply, not an HTTP error, went to a waiting client.
+
+    `respond` may set `reasoning_tokens`, a further `latency`, or `counted` to omit the usage.
+    """
 
     api: str
     body: dict
     batched: bool = False
     reply: str | Fault | None = None
     finished: bool = False
+    reasoning_tokens: int = 0
+    latency: float = 0.0
+    counted: bool = True
 
     @property
     def messages(self):
@@ -89,7 +101,8 @@ class Request:
     @property
     def usage(self):
         """Input and output tokens, at four characters a token."""
-        return len(self.text) // 4 + 3 * len(self.messages), len(self.reply_text) // 4 + 1
+        written = len(self.reply_text) // 4 + 1 + self.reasoning_tokens
+        return len(self.text) // 4 + 3 * len(self.messages), written
 
 
 class Loopback(ThreadingHTTPServer):
@@ -101,9 +114,11 @@ class Loopback(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, respond, latency=0.0):
+    def __init__(self, respond, latency=0.0, one_at_a_time=False, largest_batch=math.inf):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond, self.latency = respond, latency
+        self.slot = threading.Lock() if one_at_a_time else nullcontext()
+        self.largest_batch, self.batch_sizes = largest_batch, []
         self.requests, self.errors, self.stored = [], [], {}
         self.lock, self.closing = threading.Lock(), threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -173,8 +188,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(*_answer(Request(api, {**body, "input": []}, reply="hello, world")))
             return
         request = self.server.receive(api, body)
-        if self.server.closing.wait(None if request.reply is Fault.HANG else self.server.latency):
-            return
+        latency = None if request.reply is Fault.HANG else self.server.latency + request.latency
+        with self.server.slot:
+            if self._client_left() or self._waited_in_vain(latency):
+                return
         status, answer = _answer(request)
         if self._client_left():
             return
@@ -183,6 +200,14 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(status, _anthropic_stream(answer), "text/event-stream")
         else:
             self._send(status, answer)
+
+    def _waited_in_vain(self, seconds):
+        """Wait, unless the server closes or the client leaves first."""
+        end = math.inf if seconds is None else time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            if self.server.closing.wait(min(left, 0.05)) or self._client_left():
+                return True
+        return False
 
     def _client_left(self):
         with suppress(ConnectionError):
@@ -215,8 +240,14 @@ class _Handler(BaseHTTPRequestHandler):
         return status, answer
 
     def _openai_batch(self, body):
-        lines = []
-        for call in map(json.loads, self.server.stored[body["input_file_id"]].splitlines()):
+        lines, calls = [], self.server.stored[body["input_file_id"]].splitlines()
+        self.server.batch_sizes.append(len(calls))
+        if len(calls) > self.server.largest_batch:
+            errors = {"data": [{"code": "token_limit_exceeded", "message": "Too many tokens are enqueued."}]}
+            batch = {"status": "failed", "created_at": int(time.time()), "errors": errors}
+            self._send(200, {"id": self.server.store(batch)})
+            return
+        for call in map(json.loads, calls):
             status, answer = self._batched(_APIS[call["url"]], call["body"])
             lines.append(
                 {"custom_id": call["custom_id"], "response": {"status_code": status, "body": answer}}
@@ -251,13 +282,17 @@ def _answer(request):
             "error": {"type": kind, "code": code, "message": message},
         }
     fields = {"chat": _chat, "responses": _responses, "messages": _messages}[request.api](request)
+    if not request.counted:
+        del fields["usage"]
     return 200, {"id": uuid4().hex, "model": request.body["model"], **fields}
 
 
 def _chat(request):
     read, written = request.usage
     key = "refusal" if request.reply is Fault.REFUSED else "content"
-    ending = {Fault.CUT_OFF: "length", Fault.FILTERED: "content_filter"}.get(request.reply, "stop")
+    ending = {**dict.fromkeys(_AT_THE_LIMIT, "length"), Fault.FILTERED: "content_filter"}.get(
+        request.reply, "stop"
+    )
     message = {"role": "assistant", "content": None, key: request.reply_text}
     return {
         "object": "chat.completion",
@@ -269,7 +304,9 @@ def _chat(request):
 
 def _responses(request):
     read, written = request.usage
-    reason = {Fault.CUT_OFF: "max_output_tokens", Fault.FILTERED: "content_filter"}.get(request.reply)
+    reason = {**dict.fromkeys(_AT_THE_LIMIT, "max_output_tokens"), Fault.FILTERED: "content_filter"}.get(
+        request.reply
+    )
     status = "incomplete" if reason else "completed"
     block = {"type": "output_text", "text": request.reply_text, "annotations": []}
     if request.reply is Fault.REFUSED:
@@ -296,7 +333,11 @@ def _responses(request):
 
 def _messages(request):
     read, written = request.usage
-    endings = {Fault.CUT_OFF: "max_tokens", Fault.REFUSED: "refusal", Fault.FILTERED: "refusal"}
+    endings = {
+        **dict.fromkeys(_AT_THE_LIMIT, "max_tokens"),
+        Fault.REFUSED: "refusal",
+        Fault.FILTERED: "refusal",
+    }
     return {
         "type": "message",
         "role": "assistant",

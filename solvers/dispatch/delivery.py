@@ -58,12 +58,14 @@ class Delivery:
                     return result
                 if result is not None and not self._goes_in_a_smaller_batch(result):
                     self._land(abandoned="Timeout" in error_name(result))
-                    await self._server.failed(self._call.model, self._config, result)
                     raise result
                 self._land(abandoned=result is None)
         finally:
             self._land(abandoned=True)
             current_delivery.reset(token)
+
+    async def failed(self, error: Exception, retried: bool) -> None:
+        await self._server.failed(self._call.model, self._config, error, retried)
 
     async def attempt_starts(self, config: GenerateConfig) -> None:
         kind = self._task.name, str(self._call.model), self._call.role
@@ -113,6 +115,8 @@ class Delivery:
         server = self._server
         if not self._config.batch or not is_rejected_batch(error) or self._alone:
             return False
+        # The batch's calls share one error, whose traceback Inspect would render longer for each.
+        error.__traceback__ = None
         if server.rejected_batches == self._rejected_batches:
             server.rejected_batches += 1
             server.most_in_batches = max(1, self._dispatcher.in_flight(server) // 2)

@@ -12,7 +12,7 @@ from voirdire.solvers.dispatch.call import usage_of
 TEST_PROMPT = "Reply with the word OK."
 
 # Each of these has already used up its retries.
-_FAILURES_BEFORE_A_PROBE = 5
+_FAILURES_IN_AN_OUTAGE = 5
 # A hang is found after a silence, a probe beside the waiting calls, and a probe alone: five minutes.
 SILENCE_SECONDS, PROBE_SECONDS, LONE_PROBE_SECONDS = 120.0, 120.0, 60.0
 _PROBE_TOKENS = 64
@@ -37,7 +37,7 @@ class Server:
         self.probing = anyio.Lock()
         self.most_in_batches, self.rejected_batches = math.inf, 0
         self._charge_probe = charge_probe
-        self._failures = 0
+        self._failures = self._new_faults = 0
         self._last_heard, self._patience = 0.0, SILENCE_SECONDS
 
     def heard(self) -> None:
@@ -46,18 +46,23 @@ class Server:
 
     def answered(self) -> None:
         self.heard()
-        self._failures, self.down = 0, None
+        self._failures, self._new_faults, self.down = 0, 0, None
         self.most_in_batches += 0.5
 
-    async def failed(self, model: Model, config: GenerateConfig, error: Exception) -> None:
-        """Note a call that failed for good. Failures in a row are an outage only if a probe fails too."""
+    async def failed(self, model: Model, config: GenerateConfig, error: Exception, retried: bool) -> None:
+        """Note a call that failed for good. `retried` says that its sample failed under an earlier command.
+
+        Failures in a row are an outage. But rejections, and samples that come first because they failed
+        before, may be the prompts' own fault, so after those a probe has to fail too.
+        """
         self._failures += 1
+        self._new_faults += not (retried or is_rejection(error) or config.batch)
         async with self.probing:
-            if self._failures < _FAILURES_BEFORE_A_PROBE or self.down:
+            if self._failures < _FAILURES_IN_AN_OUTAGE or self.down:
                 return
             failures = self._failures
             seconds = None if config.batch else min(PROBE_SECONDS, config.attempt_timeout or math.inf)
-            if await self._probe(model, config, seconds) is None:
+            if self._new_faults < _FAILURES_IN_AN_OUTAGE and not await self._probe(model, config, seconds):
                 self._failures = 0
             elif self._failures:
                 self.down = f"Gave up on {self.name}: {failures} calls in a row failed ({cause_of(error)})."

@@ -75,30 +75,33 @@ class WatchedSample:
 
     Attributes:
         own_attempts: The requests in flight that a user's code made, and the function that made each.
-        call_error: The cause, once one of the suite's calls has failed for good.
-        rejected: Whether the provider turned that call down.
+        draws: How often that code has sent each prompt.
     """
 
     eval: WatchedEval
     state: TaskState
     own_attempts: dict[Attempt, FunctionRun | None] = field(default_factory=dict)
     draws: Counter[str] = field(default_factory=Counter)
-    call_error: str | None = None
-    rejected: bool = False
+    failure: Failure | None = None
     thread: int = field(default_factory=threading.get_ident)
-
-    @property
-    def failure_key(self) -> str:
-        return key_of("failed", self.eval.task.scope, self.eval.identity, *self._place)
 
     @property
     def _place(self) -> tuple[str, int]:
         return str(self.state.sample_id), self.state.epoch
 
-    def tally_failure(self, subject: str, fault: str) -> None:
-        """Samples that failed before are the first to be retried, and say nothing about the rest."""
-        if not self.eval.dispatcher.store.get(self.failure_key):
-            self.eval.dispatcher.tally(self.eval.task, subject, fault)
+    def failed(self, subject: str, cause: str, rejected: bool = False) -> bool:
+        """Note the error that ends this sample. Returns whether it failed under an earlier command too."""
+        dispatcher, task = self.eval.dispatcher, self.eval.task
+        mark = key_of("failed", task.scope, self.eval.identity, *self._place)
+        if not dispatcher.store.get(mark):
+            dispatcher.first_failures.add(mark)
+            dispatcher.keep(mark, True)
+            # Samples that failed before are the first to be retried, and say nothing about the rest.
+            dispatcher.tally(task, subject, f"One failed with {cause}")
+        retried = mark not in dispatcher.first_failures
+        self.failure = "rejected" if rejected else "repeated" if retried else "passing"
+        dispatcher.last_error = cause
+        return retried
 
     async def own_attempt_starts(self, data: BeforeModelGenerate) -> None:
         function, policy, task = current_function.get(), data.config.cache, self.eval.task
@@ -137,15 +140,9 @@ class WatchedSample:
         if error is None:
             dispatcher.tally(task, "samples", None)
         elif not is_cancellation_message(error.message):
-            if self.call_error is None:
-                self.tally_failure("samples", f"One ended in {error.message:.300}.")
-            dispatcher.last_error = self.call_error or f"{error.message:.300}"
-            key = self.failure_key
-            if not dispatcher.store.get(key):
-                dispatcher.first_failures.add(key)
-                dispatcher.keep(key, True)
-            lasting: Failure = "passing" if key in dispatcher.first_failures else "repeated"
-            dispatcher.failures[task.id, *self._place] = "rejected" if self.rejected else lasting
+            if self.failure is None:
+                self.failed("samples", f"{error.message:.300}")
+            dispatcher.failures[task.id, *self._place] = self.failure or "passing"
 
 
 def count_call(state: TaskState, role: str, usage: ModelUsage) -> None:

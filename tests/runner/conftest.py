@@ -26,3 +26,19 @@ def voirdire(tmp_path, monkeypatch):
 def no_figures(monkeypatch):
     """Drawing takes most of a small report's time."""
     monkeypatch.setattr("voirdire.analysis.charts.drawing.save", lambda *_: b"")
+
+
+@pytest.fixture
+def inspect(tmp_path, monkeypatch):
+    """Call `eval` or `eval_retry` as the plain Inspect command would, against a loopback server."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(function, server, *arguments, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("inspect_ai.model._model._models", {})
+            for name, value in server.env.items():
+                patch.setenv(name, value)
+            (log,) = function(*arguments, log_dir="logs", display="none", **options)
+        return log
+
+    return invoke

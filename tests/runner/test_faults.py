@@ -6,8 +6,6 @@ from itertools import count
 
 import pandas as pd
 import pytest
-from inspect_ai.model import ModelAPI
-from tenacity import wait_none
 
 from tests.audit_runs import DIALOGUE, JUDGE, TEST_CALL, ideal, number_for, paid, start, summary
 from tests.loopback import MODELS, Fault, Loopback
@@ -15,14 +13,9 @@ from tests.loopback import MODELS, Fault, Loopback
 BOTH = (*JUDGE, *DIALOGUE)
 pytestmark = [
     pytest.mark.parametrize("model", [MODELS["chat"], MODELS["messages"]], ids=["openai", "anthropic"]),
-    pytest.mark.usefixtures("no_figures"),
+    pytest.mark.usefixtures("no_figures", "no_back_off"),
 ]
 _CLEAN = {}
-
-
-@pytest.fixture(autouse=True)
-def no_back_off(monkeypatch):
-    monkeypatch.setattr(ModelAPI, "retry_wait", lambda _: wait_none())
 
 
 @pytest.fixture

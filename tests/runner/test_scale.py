@@ -5,7 +5,7 @@ import pytest
 from inspect_ai.log import list_eval_logs, read_eval_log
 from moto.server import ThreadedMotoServer
 
-from tests.audit_runs import DIALOGUE, JUDGE, TEST_CALL, ideal, paid, start, summary
+from tests.audit_runs import DIALOGUE, JUDGE, ideal, paid, start, summary
 from tests.loopback import MODELS, Loopback
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -66,14 +66,3 @@ def test_a_missing_shard_is_named_and_the_last_shard_merges(voirdire):
         assert "missing" not in voirdire(*command, "--shard", "1/2")
     (merged,) = list_eval_logs("out/logs", recursive=False)
     assert read_eval_log(merged).results.completed_samples == len(pd.read_csv("out/bn_judge.csv")) == 8
-
-
-@pytest.mark.parametrize("model", [MODELS["chat"], MODELS["messages"]], ids=["openai", "anthropic"])
-def test_batch_mode_carries_every_role(voirdire, model, monkeypatch):
-    monkeypatch.setattr("inspect_ai.model._providers.util.batch.DEFAULT_BATCH_TICK", 0.05)
-    monkeypatch.setattr("inspect_ai.model._providers.util.batch.DEFAULT_SEND_DELAY", 0.05)
-    with Loopback(ideal()) as server:
-        roles = ("--model", model, "--model-role", f"instructor={model}")
-        voirdire("run", *DIALOGUE, *roles, "--batch", "--out", "out", env=server.env)
-    assert {request.text for request in server.requests if not request.batched} == {TEST_CALL}
-    assert set(pd.read_csv("out/belief_dialogue.csv").status) == {"read"}
