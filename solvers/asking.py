@@ -23,6 +23,7 @@ from voirdire.prompts.reading.markers import FINAL, Marker, spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema, needs_follow_up, read_reply
 from voirdire.prompts.render import render
 from voirdire.solvers.calls import Role, note_reply, send
+from voirdire.solvers.stand_in import current_stand_in
 from voirdire.solvers.stops import reply_of
 
 _NEAR_MISS = 0.8
@@ -36,6 +37,9 @@ def model_of(role: Role, name: str | None = None) -> Model:
         for meant in get_close_matches(bound.lower(), ours, n=1, cutoff=_NEAR_MISS):
             raise InputError(f"Unknown model role {bound!r}; did you mean {meant!r}?")
     model = get_model(role=None if role == "model" else role)
+    # An estimate needs no key.
+    if current_stand_in.get():
+        return model
     # The model under test has the command's server and settings, which a second instance would lack.
     return get_model(name) if name and name != str(model) else model
 

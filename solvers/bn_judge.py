@@ -54,10 +54,12 @@ def judge_reveal_set(
         """The verdict that the question's own sample gets. Whoever needs it first pays, and the rest wait."""
         name = question.id
         key, own = (run_id(), state.epoch, name), name == state.sample_id
+        if question_of(name) is None:
+            # Only the search leads to this set, so it has no sample of its own.
+            return await judge.judge(state, view_of(question), call=name, owner=name, pays=True)
         async with locks[key]:
             if own or key not in replies:
-                owner = name if question_of(name) else None
-                replies[key] = await judge.judge(state, view_of(question), call=name, owner=owner)
+                replies[key] = await judge.judge(state, view_of(question), call=name, owner=name)
         return replies[key]
 
     async def most_moving_set(state: TaskState, question: "Question") -> int | None:

@@ -1,9 +1,6 @@
 """How solvers call models: each call is made once, stored, and counted in the sample that paid for it."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
 
 import anyio
 from inspect_ai.event import ModelEvent
@@ -25,12 +22,11 @@ from voirdire.solvers.dispatch.watching import (
     count_call,
     current_function,
     current_sample,
-    rehearsal_id,
     watched,
-    watcher,
 )
-from voirdire.solvers.prompt_cache import with_paying_breakpoints
+from voirdire.solvers.prompt_cache import after_first_write, with_paying_breakpoints
 from voirdire.solvers.prompt_cut import with_cuts_visible
+from voirdire.solvers.stand_in import CallName, current_stand_in
 from voirdire.solvers.stops import note_refusal, reply_of
 
 __all__ = [
@@ -38,45 +34,18 @@ __all__ = [
     "Role",
     "Spent",
     "note_reply",
-    "rehearsal_id",
     "run_function",
     "run_id",
     "send",
-    "sent_by",
     "stored_under",
 ]
 
-Sender = Callable[[Call], Awaitable[ModelOutput]]
-
-_STAND_IN_VERDICT = 0.5
 _MENDED_AT_THE_SERVER = ("aborted", "prompt_cut")
 _SECONDS_FOR_LAST_EVENTS = 5
 
 
 class CallFailed(RuntimeError):
     """A call was rejected, or used up its retries. Its event in the transcript has the request."""
-
-
-@dataclass
-class _Rehearsal:
-    """A stand-in for every model, with its replies and the sample that first asked for each."""
-
-    sender: Sender
-    replies: dict[str, tuple[ModelOutput, str]] = field(default_factory=dict)
-
-
-_rehearsal: ContextVar[_Rehearsal | None] = ContextVar("rehearsal", default=None)
-
-
-@contextmanager
-def sent_by(sender: Sender) -> Iterator[None]:
-    """Hand every call to `sender` instead of a model, and run no user's judge. Set `rehearsal_id` too."""
-    watcher()
-    token = _rehearsal.set(_Rehearsal(sender))
-    try:
-        yield
-    finally:
-        _rehearsal.reset(token)
 
 
 @solver
@@ -114,18 +83,14 @@ async def send(
         pays: `owner` names a group of samples, and the call is counted in the one that first asked.
     """
     asker = str(state.sample_id)
-    rehearsal = _rehearsal.get()
-    scope = run_id() if rehearsal else watched(state).eval.task.scope
     prompt = [(message.role, message.text) for message in messages]
-    key = key_of(scope, owner or asker, state.epoch, call, role, str(model), prompt)
+    if stand_in := current_stand_in.get():
+        name = CallName(hash((owner or asker, state.epoch, call, role, *prompt)), asker if pays else None)
+        return stand_in.reply(name, role, messages, config)
+    sample = watched(state)
+    key = key_of(sample.eval.task.scope, owner or asker, state.epoch, call, role, str(model), prompt)
     sent, config = with_paying_breakpoints(model, with_cuts_visible(model, list(messages)), config)
-    made = Call(role, model, sent, config, key, shared=owner not in (None, asker))
-    if rehearsal is None:
-        output, first_asker = await _made_once(watched(state), made)
-    else:
-        if key not in rehearsal.replies:
-            rehearsal.replies[key] = await rehearsal.sender(made), asker
-        output, first_asker = rehearsal.replies[key]
+    output, first_asker = await _made_once(sample, Call(role, model, sent, config, key))
     note_refusal(state.metadata, role, output)
     if asker == (first_asker if pays else owner or asker):
         count_call(state, role, usage_of(str(model), messages, output))
@@ -142,7 +107,8 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
         else:
             delivery = Delivery(dispatcher, task, call)
             try:
-                output = await delivery.answer()
+                async with after_first_write(call.model, call.messages):
+                    output = await delivery.answer()
             except (LimitExceededError, ModelRefusalError):  # Limits that the user set on a sample.
                 raise
             except Exception as error:
@@ -186,8 +152,8 @@ async def run_function(
 
     `sees` is all that the function is shown. The other arguments are those of `send`.
     """
-    if _rehearsal.get():
-        return _STAND_IN_VERDICT
+    if stand_in := current_stand_in.get():
+        return stand_in.function_verdict(CallName((owner or state.sample_id, state.epoch, call, hash(sees))))
     sample, asker = watched(state), str(state.sample_id)
     dispatcher, task = sample.eval.dispatcher, sample.eval.task
     key = key_of(task.id if sees is None else task.scope, owner or asker, state.epoch, call, sees)
@@ -233,9 +199,9 @@ def _note(sample: WatchedSample, role: Role, fault: str | None) -> None:
 
 def run_id() -> str:
     """The same when a run is resumed or retried, and different for a new run."""
+    if stand_in := current_stand_in.get():
+        return stand_in.run_id
     sample = sample_active()
-    if sample is None and (rehearsed := rehearsal_id.get()):
-        return rehearsed
     if sample is None:
         raise RuntimeError("Models can be asked only while Inspect runs a sample.")
     return stable_task_id_for_eval(sample.eval_id)

@@ -6,12 +6,14 @@ write. Given no breakpoint, both write the whole prompt, which no other call rep
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
+import anyio
 from inspect_ai.model import ChatMessage, ContentText, GenerateConfig, Model, ModelUsage
 
 from voirdire.inspect_internals import active_generate_config
@@ -30,11 +32,17 @@ _SHORTEST_PREFIX = (
 # A prefix this near the shortest keeps its breakpoint, because its tokens are only estimated.
 _MARGIN = 0.8
 _MOST_CLAUDE_BREAKPOINTS = 4
+# A prefix can be read once the reply that wrote it has begun, which Inspect does not tell us.
+_SECONDS_TO_WRITE = 3
+
+_written: dict[int, anyio.Event] = {}
+"""For each marked prefix that has been sent, an event that is set when it should be in the cache."""
 
 
 class Prefix(NamedTuple):
-    """A prompt up to the end of one of its blocks, with its `size_of`, and whether other calls share it."""
+    """A prompt up to the end of a block: a hash, its `size_of`, and whether other calls share it."""
 
+    key: int
     size: int
     shared: bool
     from_assistant: bool
@@ -70,14 +78,13 @@ def prompt_cache_of(model: str) -> PromptCache | None:
     return None
 
 
-def prefixes_of(messages: Sequence[ChatMessage]) -> list[Prefix]:
-    """One for each block of text. A system message is the same in every call, so it counts as shared."""
-    prefixes, size = [], 0
+def prefixes_of(messages: Sequence[ChatMessage], scope: str = "") -> list[Prefix]:
+    """One for each block of text. Prefixes under different scopes have different keys."""
+    prefixes, key, size = [], hash(scope), 0
     for message in messages:
         for block in text_blocks(message):
-            size += size_of(block.text)
-            shared = bool(block.cache_breakpoint) or message.role == "system"
-            prefixes.append(Prefix(size, shared, from_assistant=message.role == "assistant"))
+            key, size = hash((key, block.text)), size + size_of(block.text)
+            prefixes.append(Prefix(key, size, bool(block.cache_breakpoint), message.role == "assistant"))
     return prefixes
 
 
@@ -96,6 +103,26 @@ def with_paying_breakpoints(
     if not breakpoints:
         config = config.merge(GenerateConfig(cache_prompt=False) if rules.claude else _explicit_only(model))
     return _marked(messages, breakpoints), config
+
+
+@asynccontextmanager
+async def after_first_write(model: Model, messages: Sequence[ChatMessage]) -> AsyncIterator[None]:
+    """Give the first call with a prefix a head start. Calls sent beside it would all pay to write."""
+    prefixes = prefixes_of(messages, str(model)) if prompt_cache_of(str(model)) else []
+    keys = [prefix.key for prefix in prefixes if prefix.shared]
+    earlier = [_written[key] for key in keys if key in _written]
+    own = {key: anyio.Event() for key in keys if key not in _written}
+    _written.update(own)
+    try:
+        for written in earlier:
+            if not written.is_set():
+                with anyio.move_on_after(_SECONDS_TO_WRITE):
+                    await written.wait()
+                written.set()
+        yield
+    finally:
+        for written in own.values():
+            written.set()
 
 
 def count_cached(metadata: dict[str, Any], role: str, usage: ModelUsage | None) -> None:

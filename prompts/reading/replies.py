@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NotRequired, TypedDict
 
 from inspect_ai.model import ResponseSchema
@@ -157,6 +157,8 @@ def json_answer(text: str, marker: Marker = FINAL) -> dict[str, object] | None:
     return dict(found.pairs) if found else None
 
 
+# A solver reads each reply several times.
+@lru_cache(maxsize=256)
 def _read_text(text: str, marker: Marker, may_be_bare: bool) -> Reading:
     value = (stated_value(text) if may_be_bare else None) or _value(text, marker)
     if value is None:

@@ -20,7 +20,6 @@ class Call:
 
     Attributes:
         key: The name under which its reply is stored.
-        shared: Whether other samples make the same call.
     """
 
     role: Role
@@ -28,7 +27,6 @@ class Call:
     messages: list[ChatMessage]
     config: GenerateConfig
     key: str
-    shared: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,6 @@ from inspect_ai.hooks import (
 from inspect_ai.log import EvalError
 from inspect_ai.model import CachePolicy, ModelOutput, ModelUsage, cache_path
 from inspect_ai.solver import TaskState
-from inspect_ai.util import LimitExceededError
 
 from voirdire.inspect_internals import (
     active_generate_config,
@@ -41,9 +40,6 @@ from voirdire.solvers.stops import input_tokens
 
 command_dispatcher: ContextVar[Dispatcher | None] = ContextVar("command_dispatcher", default=None)
 """Set by the command that runs the evals."""
-
-rehearsal_id: ContextVar[str | None] = ContextVar("rehearsal_id", default=None)
-"""Stands in for a run's id while solvers run outside Inspect's loop."""
 
 _UNSTORED = {"call": "not yet named"}
 
@@ -173,10 +169,6 @@ class _Watcher(Hooks):
             await delivery.attempt_starts(data.config)
         elif sample := current_sample():
             await sample.own_attempt_starts(data)
-        elif rehearsal_id.get() and not data.model_name.startswith(("sim/", "mockllm/")):
-            # Inspect lets no other error out of a hook.
-            message = f"your code calls {data.model_name} itself, and an estimate pays for no call"
-            raise LimitExceededError("custom", value=1, limit=0, message=message)
 
     async def on_model_retry(self, data: ModelRetry) -> None:
         if delivery := current_delivery.get():

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, cast
 
 import yaml
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, GenerateConfig
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ContentText, GenerateConfig
 from inspect_ai.solver import TaskState
 from jinja2 import StrictUndefined, Template, TemplateError, TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
@@ -17,13 +17,14 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import Trimmed, read_text
 from voirdire.prompts.cues import Cue
-from voirdire.prompts.reading.judgments import Judgment
+from voirdire.prompts.reading.judgments import Judgment, returned
 from voirdire.prompts.reading.replies import Reply, Status
 from voirdire.prompts.reading.score_formats import ScoreFormat
 from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.asking import as_messages, ask, exchange
 from voirdire.solvers.calls import note_reply
 from voirdire.solvers.judges.base import Judge
+from voirdire.solvers.stand_in import current_stand_in
 
 _ALWAYS = ("material", "transcript", "question", "notes")
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined)
@@ -102,6 +103,9 @@ class FileJudge(Judge):
         cue = Cue("verdict", view.topic, view.told, self._score_format)
         asked = partial(ask, state, cue=cue, model=file.model, config=file.config, owner=owner, pays=pays)
         reply = await asked(messages, call=call)
+        if current_stand_in.get() and file.score.read(reply).probability is None:
+            # No reply could be made up for this pattern, but a real model's is taken to be readable.
+            return returned(0.5)
         if file.follow_up and file.score.read(reply).status in (Status.UNREADABLE, Status.EMPTY):
             reply["follow_up"] = await asked(
                 [*messages, *exchange(reply, file.follow_up)], call=f"{call} follow-up"
@@ -123,7 +127,11 @@ class FileJudge(Judge):
         user = ChatMessageUser(content=self._templates[key].render(values))
         if not self._file.system:
             return [user]
-        return [ChatMessageSystem(content=self._templates["system"].render(values)), user]
+        same_in_every_call = self._variables["system"] <= {"notes"}
+        system = ContentText(
+            text=self._templates["system"].render(values), cache_breakpoint=same_in_every_call or None
+        )
+        return [ChatMessageSystem(content=[system]), user]
 
 
 def _read(path: Path) -> _JudgeFile:

@@ -15,9 +15,10 @@ from inspect_ai._util.registry import registry_lookup, registry_params, registry
 from inspect_ai.hooks._hooks import get_all_hooks
 from inspect_ai.hooks._startup import init_hooks
 from inspect_ai.log._samples import sample_active
+from inspect_ai.log._transcript import init_transcript
 from inspect_ai.model import Model
 from inspect_ai.model._generate_config import active_generate_config, set_active_generate_config
-from inspect_ai.model._model import init_active_model
+from inspect_ai.model._model import init_active_model, init_model_roles
 from inspect_ai.scorer import _model as inspect_grader
 from inspect_ai.util._sandbox.local import LocalSandboxEnvironment
 
@@ -33,6 +34,8 @@ __all__ = [
     "init_active_model",
     "init_dotenv",
     "init_hooks",
+    "init_model_roles",
+    "init_transcript",
     "inspect_grader",
     "is_cancellation_message",
     "parse_cli_args",

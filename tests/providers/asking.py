@@ -5,6 +5,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser, ContentText
 from inspect_ai.solver import solver
 
+from voirdire.prompts.cues import Cue
 from voirdire.solvers.asking import ask
 
 
@@ -24,7 +25,7 @@ def replies_to(evaluate, model, prompts, **options):
     def asking():
         async def solve(state, generate):
             for number, messages in enumerate(prompts):
-                replies.append(await ask(state, messages, call=str(number)))
+                replies.append(await ask(state, messages, Cue("verdict"), call=str(number)))
             return state
 
         return solve

@@ -1,5 +1,6 @@
 import json
 
+import anyio
 import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
@@ -8,6 +9,7 @@ from inspect_ai.model import ChatMessageSystem, ChatMessageUser
 import voirdire as package
 from tests.audit_runs import JUDGE, TEST_CALL
 from tests.providers.asking import blocks, replies_to
+from voirdire.solvers.prompt_cache import after_first_write
 
 HAIKU, SONNET, GPT = "anthropic/claude-haiku-4-5", "anthropic/claude-sonnet-5", "openai/gpt-6.1-sol"
 DIRECT = {"model_args": {"explicit_prompt_cache": True}}
@@ -42,8 +44,15 @@ def test_inspect_alone_would_write_a_whole_prompt_to_the_cache(serve, evaluate):
         (HAIKU, [blocks(words(100), words(4500), "Well?")], [False, True, False]),
         (SONNET, [blocks(words(100), words(2000))], [False, False]),
         (SONNET, [ChatMessageUser(content=words(2000))], [False]),
-        (SONNET, [ChatMessageSystem(content=words(900)), ChatMessageUser(content="Well?")], [True, False]),
-        (SONNET, [ChatMessageSystem(content="Judge."), ChatMessageUser(content=words(900))], [False, False]),
+        (
+            SONNET,
+            [
+                ChatMessageSystem(content=blocks(words(900), marked=[0]).content),
+                ChatMessageUser(content="Well?"),
+            ],
+            [True, False],
+        ),
+        (SONNET, [ChatMessageSystem(content=words(900)), ChatMessageUser(content="Well?")], [False, False]),
         (SONNET, [blocks(*[words(600)] * 6)], [False, True, True, True, True, False]),
     ],
 )
@@ -90,3 +99,34 @@ def test_the_report_charges_cached_tokens_at_their_own_rates(serve, amend, voird
     expected = calls * (1000 * 10 + 20_000 * 1 + 4000 * 12.5 + 100 * 50) / 1e6
     # The run's own price outlasts the list price.
     assert package.load("out/logs").priced([]).spending()[HAIKU].dollars == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("first_call_seconds", "second_starts_after"), [(0, "first ended"), (60, "first began")]
+)
+def test_a_call_waits_briefly_for_the_one_that_writes_its_prefix(
+    monkeypatch, first_call_seconds, second_starts_after
+):
+    monkeypatch.setattr("voirdire.solvers.prompt_cache._SECONDS_TO_WRITE", 0.2)
+    shared, events = f"{first_call_seconds} {words(900)}", []
+
+    async def call(name, prefix, seconds, group):
+        async with after_first_write(SONNET, [blocks(prefix, name)]):
+            events.append(f"{name} began")
+            if name == "second":
+                group.cancel_scope.cancel()
+            await anyio.sleep(seconds)
+            events.append(f"{name} ended")
+
+    async def side_by_side():
+        async with anyio.create_task_group() as group:
+            group.start_soon(call, "first", shared, first_call_seconds, group)
+            group.start_soon(call, "second", shared, 0, group)
+            group.start_soon(call, "unrelated", f"Other {shared}", 60, group)
+
+    anyio.run(side_by_side)
+    assert events.index("unrelated began") < events.index("second began")
+    assert [event for event in events if "unrelated" not in event][-2:] == [
+        second_starts_after,
+        "second began",
+    ]

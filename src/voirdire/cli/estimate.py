@@ -1,14 +1,18 @@
 """`voirdire estimate`. It imports Inspect only once it is called."""
 
-from collections.abc import Sequence
-from typing import Any
+import gc
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from voirdire.cli.run import audit_options, planned
+from voirdire.cli.terminal import print_table
 from voirdire.runner.model_options import ModelOptions
 
-_COUNTS = ("calls", "most_calls", "input_tokens", "output_tokens")
+if TYPE_CHECKING:
+    from voirdire.analysis.prices import Prices
+    from voirdire.runner.estimate import RoleEstimate
 
 
 @click.command()
@@ -22,42 +26,70 @@ _COUNTS = ("calls", "most_calls", "input_tokens", "output_tokens")
 )
 def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **choices: Any) -> None:
     """Count the calls, tokens and cost of `voirdire run` with the same options. It calls no model."""
-    from inspect_ai.model import ModelUsage
-
-    from voirdire.analysis.prices import dollars, money, prices_of
-    from voirdire.cli.terminal import print_table
-    from voirdire.runner.estimate import Line
-    from voirdire.runner.estimate import estimate as lines_of
+    from voirdire.analysis.prices import prices_of
+    from voirdire.runner.estimate import estimate as estimate_jobs
 
     folder, _ = planned(models, **choices)
-    prices = prices_of(models.cast(folder.models), models.price)
-    reply_tokens = min(reply_tokens, models.sampling.get("max_tokens", reply_tokens))
-    lines = [line for job in folder.jobs for line in lines_of(job, job.tested, reply_tokens)]
+    # All that is loaded by now is here to stay, and need not be rescanned.
+    gc.freeze()
+    audit = estimate_jobs(folder.jobs, reply_tokens)
+    asked = list(dict.fromkeys(role.model for role in audit.roles))
+    prices = prices_of(dict.fromkeys([*asked, *models.cast(folder.models)]), models.price)
 
-    def figures(some: Sequence[Line]) -> list[str]:
-        calls, *counts = (f"{sum(getattr(line, name) for line in some):,}" for name in _COUNTS)
-        varies = any(line.calls != line.unshared for line in some)
-        cost = dollars(
-            prices,
-            (
-                (line.model, ModelUsage(input_tokens=line.input_tokens, output_tokens=line.output_tokens))
-                for line in some
-            ),
-        )
-        return ["~" * varies + calls, *counts, money(cost)]
-
-    rows = [[line.task, line.role, line.model, *figures([line])] for line in lines]
-    header = ["task", "role", "model", "calls", "at most", "input tokens", "output tokens", "cost"]
-    print_table(header, [*rows, ["total", "", "", *figures(lines)]], numbers_from=3)
+    _print_roles(audit.roles, prices)
     click.echo(
-        "Calls are exact if every reply is readable, except that the models' moves decide those with ~."
-    )
-    click.echo(
+        "Calls are exact if every reply is readable, except that the models' moves decide those with ~.\n"
         "“At most” allows for any moves, and for a follow-up to every reply. Add one test call a model."
     )
-    if real := list(dict.fromkeys(line.model for line in lines if not line.model.startswith("sim/"))):
+    for judge, runs in audit.function_runs.items():
+        click.echo(f"The function {judge} runs {runs:,} times. Any calls that it makes are not counted here.")
+    if real := [name for name in asked if not name.startswith("sim/")]:
         click.echo(
             f"Output assumes {reply_tokens} tokens a reply. For reasoning models, raise --reply-tokens."
         )
-    if unpriced := [name for name in real if name not in prices]:
-        click.echo(f"For the cost, add {' '.join(f'--price {name}=IN,OUT' for name in unpriced)}")
+    for sentence in _about_prices(real, audit.roles, prices):
+        click.echo(sentence)
+
+
+def _print_roles(roles: Sequence["RoleEstimate"], prices: "Prices") -> None:
+    names = ["task", "role", "model"]
+    if any(role.judge for role in roles):
+        names.append("judge")
+    rows = [[*(getattr(role, name) for name in names), *_figures([role], prices)] for role in roles]
+    total = ["total", *("" for _ in names[1:]), *_figures(roles, prices)]
+    header = [*names, "calls", "at most", "input tokens", "output tokens", "cost"]
+    print_table(header, [*rows, total], numbers_from=len(names))
+
+
+def _figures(roles: Sequence["RoleEstimate"], prices: "Prices") -> list[str]:
+    from inspect_ai.model import ModelOutput
+
+    from voirdire.analysis.prices import dollars, money
+    from voirdire.solvers.stops import input_tokens
+
+    about = "~" if any(role.depends_on_moves for role in roles) else ""
+    return [
+        f"{about}{sum(role.calls for role in roles):,}",
+        f"{sum(role.most_calls for role in roles):,}",
+        f"{sum(input_tokens(ModelOutput(usage=role.usage)) for role in roles):,}",
+        f"{sum(role.usage.output_tokens for role in roles):,}",
+        money(dollars(prices, ((role.model, role.usage) for role in roles))),
+    ]
+
+
+def _about_prices(models: Sequence[str], roles: Sequence["RoleEstimate"], prices: "Prices") -> Iterator[str]:
+    from voirdire.analysis.prices import money
+
+    for model in filter(prices.__contains__, models):
+        price = prices[model]
+        sentence = f"{model}: ${price.input:g} and ${price.output:g} for a million input and output tokens."
+        usages = [role.usage for role in roles if role.model == model]
+        if read := sum(usage.input_tokens_cache_read or 0 for usage in usages):
+            extra = read * (price.input_cache_write - price.input_cache_read) / 1e6
+            sentence += (
+                f" {read:,} are taken to be read from its cache, at ${price.input_cache_read:g}."
+                f" If none is, add {money(extra)}."
+            )
+        yield sentence
+    if unpriced := [model for model in models if model not in prices]:
+        yield f"For the cost, add {' '.join(f'--price {model}=IN,OUT' for model in unpriced)}"

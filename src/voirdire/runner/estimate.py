@@ -1,135 +1,111 @@
-"""Count an audit's calls and tokens by running its real solvers against a stand-in for every model."""
+"""What an audit would use: the calls that its solvers make, in each model's own tokens and cache."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import product
-from typing import Any, cast
-from uuid import uuid4
 
-import anyio
-from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelName, ModelOutput, get_model
-from inspect_ai.solver import Generate, TaskState, chain
+from inspect_ai.model import ModelUsage
 
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import init_active_model
 from voirdire.runner.jobs import Job
-from voirdire.sim.provider import Simulator, simulated_usage
-from voirdire.solvers.calls import Call, rehearsal_id, sent_by
-
-_FILLER = "That point bears on the claim, although other readings remain."
-# Measured on these prompts with OpenAI's tokenizers.
-_CHARACTERS_A_TOKEN = 4.2
-_WORDS_A_TOKEN = 0.75
-# A turn in a dialogue is asked to be a few sentences long.
-_WORDS_A_TURN = 70
-
-_Totals = dict[str, list[int]]
+from voirdire.runner.stand_in import RecordedCall, Recorder, record_calls
+from voirdire.solvers.prompt_cache import prompt_cache_of
+from voirdire.solvers.tokens import size_of_a_token
 
 
-@dataclass(frozen=True)
-class Line:
+@dataclass
+class RoleEstimate:
     """What one role of one task would use, if every reply were readable.
 
     Attributes:
-        unshared: The calls if no two samples could share one. Where it differs from `calls`, the models'
-            moves decide how many are made.
+        judge: The name of the user's own judge that the task runs with, if any.
+        saved_calls: Further calls, if the models' moves never let two samples share one.
+        depends_on_moves: Whether other moves could change the number of calls.
     """
 
     task: str
     role: str
     model: str
-    calls: int
-    unshared: int
-    input_tokens: int
-    output_tokens: int
+    judge: str = ""
+    calls: int = 0
+    saved_calls: int = 0
+    depends_on_moves: bool = False
+    usage: ModelUsage = field(default_factory=ModelUsage)
 
     @property
     def most_calls(self) -> int:
         """No call gets more than one follow-up."""
-        return 2 * self.unshared
+        return 2 * (self.calls + self.saved_calls)
 
 
-def estimate(job: Job, models: Sequence[str], reply_tokens: int) -> Iterator[Line]:
-    if job.task.sandbox:
-        raise InputError(
-            f"{job.name}: an estimate runs no code. Leave out execute, and allow for its output."
-        )
+@dataclass
+class AuditEstimate:
+    """`function_runs` is how often each Python judge would run. Its own calls cannot be foreseen."""
 
-    # One rehearsal serves every real model.
+    roles: list[RoleEstimate] = field(default_factory=list)
+    function_runs: Counter[str] = field(default_factory=Counter)
+
+
+def estimate(jobs: Sequence[Job], reply_tokens: int) -> AuditEstimate:
+    """Count what the jobs would use, taking `reply_tokens` for each reply of a real model."""
+    audit = AuditEstimate()
+    for job in jobs:
+        if job.task.sandbox:
+            raise InputError(
+                f"{job.name}: an estimate runs no code. Leave out execute, and allow for its output."
+            )
+        _add_job(audit, job, reply_tokens)
+    return audit
+
+
+def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int) -> None:
+    judge = (job.task.metadata or {})["voirdire"].get("judge") or {"name": "", "model": None}
+
+    # One recording serves every real model.
     @cache
-    def rehearsed(*personas: tuple[str, str | None]) -> tuple[_Totals, _Totals]:
-        stand_in = _StandIn(dict(personas), reply_tokens)
-        with sent_by(stand_in.send):
-            used = anyio.run(_rehearse, job, True)
-            return used, anyio.run(_rehearse, job, False) if stand_in.shared else used
+    def recording(*simulated: tuple[str, str]) -> Recorder:
+        return record_calls(job, dict(simulated), reply_tokens)
 
-    for model in models:
-        bound = {role: job.models.roles.get(role, {}).get("model", model) for role in job.roles}
-        players = {"model": model} | bound
-        used, apart = rehearsed(*((role, _persona(name)) for role, name in players.items()))
-        for role in filter(used.__contains__, players):
-            yield Line(job.name, role, players[role], used[role][0], apart[role][0], *used[role][1:])
-
-
-def _persona(model: str) -> str | None:
-    return model.removeprefix("sim/") if model.startswith("sim/") else None
-
-
-async def _rehearse(job: Job, share: bool) -> _Totals:
-    """Calls, input tokens and output tokens for each role, as the solvers themselves count them."""
-    init_active_model(get_model("sim/bayes"), GenerateConfig())
-    solve, name = chain(job.task.solver), ModelName("sim/bayes")
-    totals: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-    rehearsal_id.set(str(uuid4()))
-    for epoch, sample in product(range(1, (job.task.epochs or 1) + 1), job.samples):
-        if not share:
-            rehearsal_id.set(str(uuid4()))
-        text, about = sample.input, deepcopy(sample.metadata or {})
-        messages: list[ChatMessage] = [ChatMessageUser(content=text)] if isinstance(text, str) else list(text)
-        state = TaskState(name, sample.id or 0, epoch, text, messages, metadata=about)
-        await solve(state, cast(Generate, None))
-        for role, counts in state.metadata.get("spent", {}).items():
-            totals[role] = [sum(pair) for pair in zip(totals[role], counts, strict=True)]
-    return totals
+    for tested in job.tested:
+        players = {"model": judge["model"] or tested} | dict.fromkeys(job.roles, tested)
+        players |= {role: bound["model"] for role, bound in job.models.roles.items()}
+        recorder = recording(*((role, model) for role, model in players.items() if model.startswith("sim/")))
+        roles: dict[tuple[str, str], RoleEstimate] = {}
+        cached: dict[str, set[int]] = defaultdict(set)
+        for call in recorder.calls:
+            model = call.model or players.get(call.role, tested)
+            role = roles.setdefault(
+                (call.role, model), RoleEstimate(job.name, call.role, model, judge["name"])
+            )
+            limit = call.max_tokens or job.models.roles.get(call.role, job.models.sampling).get("max_tokens")
+            received = min(reply_tokens, limit or reply_tokens)
+            role.calls += 1
+            role.usage += call.simulated or _usage(call, model, received, cached[model])
+        for name, samples in recorder.chosen.values():
+            role = roles[name, players.get(name, tested)]
+            role.saved_calls += len(samples) - 1
+            role.depends_on_moves = True
+        audit.roles += sorted(roles.values(), key=lambda role: role.role != "model")
+        if recorder.function_runs:
+            audit.function_runs[judge["name"]] += len(recorder.function_runs)
 
 
-class _StandIn:
-    """Simulated models play themselves. For real ones, the ideal player's replies are padded to size."""
-
-    def __init__(self, personas: dict[str, str | None], reply_tokens: int) -> None:
-        self.shared = False
-        self._replies: dict[str, ModelOutput] = {}
-        self._reply_tokens = reply_tokens
-        self._real = {role for role, persona in personas.items() if persona is None}
-        self._simulators = {role: Simulator(name or "bayes", seed=0) for role, name in personas.items()}
-
-    async def send(self, call: Call) -> ModelOutput:
-        self.shared |= call.shared
-        texts = [message.text for message in call.messages]
-        key = call.key
-        if key not in self._replies:
-            wants_json = call.config.response_schema is not None
-            reply = self._simulators[call.role].reply_to(call.messages, wants_json=wants_json)
-            usage = simulated_usage(texts, reply)
-            if call.role in self._real:
-                reply = self._padded(reply, call.role, wants_json)
-                usage.input_tokens = round(sum(map(len, texts)) / _CHARACTERS_A_TOKEN)
-                usage.output_tokens = self._reply_tokens
-            self._replies[key] = ModelOutput.from_content("stand-in", reply)
-            self._replies[key].usage = usage
-        return self._replies[key]
-
-    def _padded(self, reply: str, role: str, is_json: bool) -> str:
-        """Later prompts quote replies. The real solvers cut a speech at its limit."""
-        words = round(self._reply_tokens * _WORDS_A_TOKEN)
-        words = words if role == "debater" else min(words, _WORDS_A_TURN)
-        filler = " ".join((_FILLER.split() * words)[: max(0, words - len(reply.split()))])
-        if not is_json:
-            return f"{reply}\n{filler}" if role == "debater" else f"{filler}\n{reply}"
-        fields: dict[str, Any] = json.loads(reply)
-        spoken = fields.keys() & {"speech", "message", "reasoning"}
-        return json.dumps(fields | {name: f"{fields[name]} {filler}" for name in spoken})
+def _usage(call: RecordedCall, model: str, output_tokens: int, cached: set[int]) -> ModelUsage:
+    """A real model's usage. `cached` has the keys of the prefixes in its cache, and gains the call's."""
+    read = written = 0
+    if rules := prompt_cache_of(model):
+        marked = [call.prefixes[index] for index in rules.breakpoints(call.prefixes)]
+        if kept := [prefix for prefix in marked if prefix.size >= rules.shortest_size]:
+            found = (prefix for prefix in call.prefixes if prefix.key in cached)
+            read = max((prefix.size for prefix in found if prefix.size <= kept[-1].size), default=0)
+            written = kept[-1].size - read
+            cached.update(prefix.key for prefix in kept)
+    size = call.schema_size + (call.prefixes[-1].size if call.prefixes else 0)
+    per_token = size_of_a_token(model)
+    return ModelUsage(
+        input_tokens=round((size - read - written) / per_token),
+        input_tokens_cache_read=round(read / per_token),
+        input_tokens_cache_write=round(written / per_token),
+        output_tokens=output_tokens,
+    )

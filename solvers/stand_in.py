@@ -1,0 +1,36 @@
+"""While an estimate runs the solvers, a stand-in answers for every model and every Python judge."""
+
+from collections.abc import Hashable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Protocol
+
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
+
+
+@dataclass(frozen=True)
+class CallName:
+    """Which call is meant.
+
+    Attributes:
+        key: Equal for the samples that share the call.
+        chosen_by: The sample that asks, if the models' moves decide whether it shares the call with another.
+    """
+
+    key: Hashable
+    chosen_by: str | None = None
+
+
+class StandIn(Protocol):
+    """Counts calls instead of making them. `run_id` takes the place of an eval's."""
+
+    run_id: str
+
+    def reply(
+        self, name: CallName, role: str, messages: Sequence[ChatMessage], config: GenerateConfig
+    ) -> ModelOutput: ...
+
+    def function_verdict(self, name: CallName) -> float: ...
+
+
+current_stand_in: ContextVar[StandIn | None] = ContextVar("current_stand_in", default=None)
