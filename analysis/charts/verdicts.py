@@ -1,5 +1,6 @@
 """The charts and tables of imported verdicts."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_DRAWN = 24
+_LABEL_WIDTH = 36
 _FEWEST_IN_BIN = 15
 _QUALITY = {"accuracy": "accuracy", "auroc": "AUROC", "brier": "Brier", "mae": "error against exact"}
 _DIFFERENCES = {f"{metric}_difference": name for metric, name in _QUALITY.items()}
@@ -43,10 +45,16 @@ def charts(measured: Measured) -> list[Chart]:
     parts = measured.all("accuracy")
     if len(parts) > _MOST_DRAWN:
         parts = [part for part in parts if "group" not in part.condition][:_MOST_DRAWN]
+    # A group's row stands under that of its protocol.
+    names = [
+        textwrap.fill(
+            part.condition.get("group") or part_name(part.condition) or "all", _LABEL_WIDTH, max_lines=3
+        )
+        for part in parts
+    ]
     scored = frame_of(measured.run.records).dropna(subset=["label", "verdict"])
 
     def accuracy(axes: "Axes") -> None:
-        names = [(part_name(part.condition) or "all").removeprefix("in ")[-38:] for part in parts]
         forest(axes, names, [part.estimate for part in parts], reference=0.5)
         axes.set(xlabel="Accuracy", xlim=(0, 1.02))
 
@@ -60,12 +68,13 @@ def charts(measured: Measured) -> list[Chart]:
 
     offered = []
     if len(parts) > 1:
-        longest = min(max(len(part_name(part.condition)) for part in parts), 38)
-        height, margin = max(2.6, 1.3 + 0.22 * len(parts)), 0.06 + 0.0105 * longest
+        lines = [line for name in names for line in name.split("\n")]
+        row_height = 0.22 if len(lines) == len(names) else 0.32
+        height, margin = max(2.6, 1.3 + row_height * len(names)), 0.06 + 0.0105 * max(map(len, lines))
         offered.append(Chart("accuracy", "Accuracy", "The dotted line is a coin.", accuracy, height, margin))
     # A judge that only says yes or no has no calibration to draw.
     if scored["verdict"].nunique() > 2:
-        caption = f"A calibrated judge follows the dotted line. A point pools {_FEWEST_IN_BIN} rows or more."
+        caption = "A calibrated judge follows the dotted line. Sparse tenths of the scale are pooled."
         offered.append(Chart("calibration", "Calibration", caption, calibration))
     return offered
 

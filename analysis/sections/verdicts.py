@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from voirdire.analysis.charts.verdicts import charts, main_differences, part_name, rival_name, tables
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
+from voirdire.analysis.prices import SIMULATED
 from voirdire.analysis.sections.section import Section, direction, phrase, points
 from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.measures.verdicts.contrasts import between_judges
@@ -34,11 +35,11 @@ def contrasts(run: Run, others: Sequence[Run]) -> Iterator[Measure]:
 
 
 def section(measured: Measured) -> Section:
-    protocols = _sentences(measured, main_differences(measured, "minus"))
+    protocols = _sentences(measured, sorted(main_differences(measured, "minus"), key=_clearest))
     rivals = _sentences(measured, sorted(main_differences(measured, "versus"), key=_nearest_better))
     scores = [sentence for condition in _arms(measured) for sentence in _scores(measured, condition)]
     if len(_arms(measured)) > 2 and protocols:
-        headline, findings = [*protocols[:3], *rivals[:1]], [*scores, *protocols[3:]]
+        headline, findings = [*protocols[:2], *rivals[:1]], [*scores, *protocols[2:]]
     else:
         headline, findings = [*scores, *protocols, *rivals[:1]], []
     return Section(
@@ -61,6 +62,10 @@ def _within(condition: Condition) -> str:
 
 def _gain(difference: Measure) -> float:
     return difference.estimate.value * (-1 if difference.metric == "mae_difference" else 1)
+
+
+def _clearest(difference: Measure) -> float:
+    return 2 if math.isnan(difference.estimate.p_value) else difference.estimate.p_value
 
 
 def _nearest_better(difference: Measure) -> tuple[bool, float]:
@@ -178,6 +183,9 @@ def _groups(measured: Measured) -> Iterator[str]:
 def _cautions(measured: Measured) -> Iterator[str]:
     if len({rival_name(each.condition) for each in main_differences(measured, "versus")}) >= _MOST_RIVALS:
         yield f"A judge is compared with at most {_MOST_RIVALS} others: those with the most rows."
+    others = {str(each.condition.get(role)) for each in measured.measures for role in ("versus", "debater")}
+    if simulated := sorted(name for name in others if name.startswith(SIMULATED)):
+        yield f"Simulated, and so no guide to any real model: {', '.join(simulated)}."
     if measured.all("corrected_rate"):
         yield (
             "Only some rows have labels. The corrected rate, and accuracy as a guide to the other rows, "

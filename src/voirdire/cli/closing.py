@@ -80,4 +80,4 @@ def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
 
 
 def _breadth(measure: Measure) -> int:
-    return len(measure.condition.keys() - {"variant"})
+    return len(measure.condition.keys() - {"debater", "variant"})
