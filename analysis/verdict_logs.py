@@ -18,6 +18,7 @@ class Verdict(TypedDict):
         task: For an answer to an export, the task that the case came from.
         sample: The id of that case's sample.
         exact: Its exact posterior, which stands in for a label.
+        level: How hard it is, if it was generated.
         _models: The verdicts that each model gave on the same prompt.
     """
 
@@ -34,6 +35,7 @@ class Verdict(TypedDict):
     task: NotRequired[str]
     sample: NotRequired[str]
     exact: NotRequired[float]
+    level: NotRequired[int]
     _models: NotRequired[dict[str, list[float | None]]]
 
 

@@ -198,10 +198,11 @@ def _samples(records: dict[str, Record]) -> Iterator[tuple[EvalSample, Record]]:
 
 
 def _debater(run: Run, record: Record) -> str:
+    """The model that argued, or else the kind of script. `debaters` is a network debate's name for both."""
+    debaters = str(record.get("debaters", "model"))
     if "debater" in record.get("spent", {}):
-        return run.roles.get("debater", run.model)
-    scripted = record.get("debaters", "model") != "model"
-    return str(record["debaters"]) if scripted else ""
+        return debaters.replace("model", run.roles.get("debater", run.model), 1)
+    return "" if debaters == "model" else debaters
 
 
 def _judge_name(run: Run) -> str:

@@ -56,6 +56,8 @@ def _verdict(case: BlindCase, reading: Reading) -> Verdict:
     )
     if case.key.exact is not None:
         verdict["exact"] = case.key.exact
+    if "level" in case.record:
+        verdict["level"] = case.record["level"]
     return verdict
 
 
