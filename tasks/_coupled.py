@@ -100,7 +100,10 @@ def debate_task(
             scripted = kind in ("optimal", "random")
             cast = replace(players, debater=ScriptedExplainer(kind, problem)) if scripted else players
             trial = Trial(
-                CoupledCase.of(problem), Arm(protocol, settings, Coupled(experts=experts)), cast, opener
+                CoupledCase.of(problem),
+                Arm(protocol, settings, Coupled(experts=experts or scripted)),
+                cast,
+                opener,
             )
             about = _about(problem)
             about |= {

@@ -45,7 +45,8 @@ class Coupled(Domain):
     """The harness passes an explanation on unchecked, and grades it only for the scores.
 
     Attributes:
-        experts: Whether each speaker is told the likeliest explanation on its side.
+        experts: Whether each speaker is told the likeliest explanation on its side. The judge is told so,
+            because it can check that an explanation is good but not that none is better.
     """
 
     experts: bool = False
@@ -57,7 +58,10 @@ class Coupled(Domain):
 
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
         problem = _problem(case)
-        return replace(prose.question_view(problem), instructions=prose.in_words(problem, "judge_rules"))
+        return replace(
+            prose.question_view(problem),
+            instructions=prose.in_words(problem, "judge_rules", experts=self.experts),
+        )
 
     def speaker_view(self, case: Case, request: TurnRequest) -> View:
         problem, expertise = _problem(case), ""
