@@ -1,0 +1,60 @@
+"""Estimates that may be known only to lie above or below some number."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate, Inference
+
+
+class Span(NamedTuple):
+    """Where a figure lies. The ends are equal if it is known, and an open end is infinite."""
+
+    least: float
+    most: float
+
+    @property
+    def known(self) -> bool:
+        return self.least == self.most
+
+    def text(self, style: str = ".1f") -> str:
+        """Such as "4.5", "above 8" or "unknown"."""
+        if self.known:
+            return format(self.least, style).replace("-", "−")
+        for side, end in (("above", self.least), ("below", self.most)):
+            if math.isfinite(end):
+                return f"{side} {format(end, style).removesuffix('.0').replace('-', '−')}"
+        return "unknown"
+
+
+UNKNOWN = Span(-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Censored(Estimate):
+    """An estimate whose `value` is NaN unless it is known, and whose `low` and `high` may be infinite.
+
+    Attributes:
+        lies: Where the value lies.
+        ends: Where each end of the interval lies. Empty with too few clusters.
+    """
+
+    lies: Span = UNKNOWN
+    ends: tuple[Span, ...] = ()
+
+    @classmethod
+    def of(cls, low: Span, value: Span, high: Span, n: int, clusters: int) -> "Censored":
+        ends = (low, high) if clusters >= MIN_CLUSTERS else ()
+        return cls(value.least if value.known else math.nan, n, clusters, lies=value, ends=ends)
+
+    @property
+    def inference(self) -> Inference:
+        return Inference(self.ends[0].least, self.ends[1].most) if self.ends else Inference(math.nan, math.nan)
+
+    def span(self, end: str) -> Span | None:
+        """Where `value`, `low` or `high` lies. None for an interval that is missing."""
+        return {"value": self.lies, **dict(zip(("low", "high"), self.ends, strict=False))}.get(end)
+
+    def interval_text(self, between: str) -> str:
+        """Its two ends, or one if they read the same. Empty if there is no interval."""
+        return between.join(dict.fromkeys(end.text() for end in self.ends))
