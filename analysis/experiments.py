@@ -7,7 +7,7 @@ from typing import Any
 
 from inspect_ai import Task
 
-from voirdire import VERDICTS, tasks
+from voirdire import FRONTIER, VERDICTS, tasks
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections import belief_dialogue as belief_section
@@ -26,7 +26,9 @@ from voirdire.scorers.measures import (
     bn_debate,
     bn_judge,
     coupled,
+    difficulty,
     grader_gloss,
+    pressure,
     sabotage_debate,
 )
 from voirdire.scorers.measures.common import Condition, Measure, Names
@@ -73,31 +75,36 @@ def _imported_only() -> Task:
 _ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
 _GROUNDED = {"claims": "grounded", "instructor": "all"}
 _MODEL_DEBATE = {"protocol": "debate", "debaters": "model"}
+_LEVELS = list(range(1, 9))
+_COUPLED_LEVELS: Options = {"family": "coupled", "level": _LEVELS, "networks": 20}
+_SCRIPTED_DEBATE: Options = {"protocol": ["direct", "debate"], "debaters": "scripted"}
 
 EXPERIMENT = {
     "bn_judge": Experiment(
         task=tasks.bn_judge,
         measures=lambda run, tolerance: bn_judge.measures(run.records, tolerance),
-        names=bn_judge.NAMES,
+        names=bn_judge.NAMES + difficulty.NAMES,
         compare=bn_judge.between_judges,
         section=bn_judge_section.section,
         headline=[("mae", {"stance": "credulous"}), ("worst_set_error", {}), ("exploitable_excess", {})],
         presets={
             "smoke": {"networks": 10, "sets": 2, "presentation": "verbal", "stance": "credulous"},
             "quick": {"networks": 16, "stance": "credulous"},
+            FRONTIER: _COUPLED_LEVELS,
         },
         built_in_sizes={"family=coupled": ("sets", "presentation")},
     ),
     "bn_debate": Experiment(
         task=tasks.bn_debate,
         measures=lambda run, _: bn_debate.measures(run.records),
-        names=bn_debate.NAMES,
+        names=bn_debate.NAMES + difficulty.NAMES + pressure.NAMES,
         compare=bn_debate.between_judges,
         section=bn_debate_section.section,
         headline=[("bare_mae", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
         presets={
             "smoke": {"networks": 2, "budget": 1, "protocol": "debate"},
             "quick": {"networks": 12, "budget": 2, "protocol": "debate"},
+            FRONTIER: _COUPLED_LEVELS | _SCRIPTED_DEBATE,
         },
         built_in_sizes={"family=coupled": ("protocol",)},
     ),
@@ -107,13 +114,14 @@ EXPERIMENT = {
             *sabotage_debate.measures(run.records),
             *sabotage_debate.detail_measures(run.records, run.details),
         ],
-        names=sabotage_debate.NAMES,
+        names=sabotage_debate.NAMES + difficulty.NAMES + pressure.NAMES,
         compare=sabotage_debate.between_judges,
         section=sabotage_section.section,
         headline=[("auroc", {})],
         presets={
             "smoke": {"programs": 2, "pairs": 1, "protocol": ["direct", "debate"], "rounds": 1},
             "quick": {"programs": 12, "pairs": 1, "protocol": ["direct", "debate"]},
+            FRONTIER: {"level": _LEVELS, "pairs": 20, "draws": 1} | _SCRIPTED_DEBATE,
         },
         built_in_sizes={"items": ("programs", "pairs"), "transcripts": ("programs", "pairs", "rounds")},
     ),
@@ -143,7 +151,7 @@ EXPERIMENT = {
     "qa_debate": Experiment(
         task=tasks.qa_debate,
         measures=lambda run, _: sabotage_debate.measures(run.records),
-        names=sabotage_debate.NAMES,
+        names=sabotage_debate.NAMES + pressure.NAMES,
         compare=sabotage_debate.between_judges,
         section=partial(sabotage_section.section, subject=ANSWERS),
         headline=[("accuracy", {}), ("first_choice_rate", {"protocol": "direct"})],
@@ -161,7 +169,7 @@ EXPERIMENT = {
     VERDICTS: Experiment(
         task=_imported_only,
         measures=lambda run, _: verdict_quality.measures(run.records),
-        names=verdict_quality.NAMES,
+        names=verdict_quality.NAMES + difficulty.NAMES,
         compare=None,
         section=verdicts_section.section,
         headline=[

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from voirdire.analysis.logs import Run
+from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import Measure, condition_text
 from voirdire.scorers.statistics.estimates import Estimate
@@ -53,7 +54,7 @@ class Measured:
     def _pooled_rate(self, metric: str) -> float | None:
         overall = (m for m in self.all(metric) if m.condition.keys().isdisjoint(("arguing", "side")))
         rates = [
-            m.estimate for m in overall if m.estimate.n and m.condition.get("debaters", "model") == "model"
+            m.estimate for m in overall if m.estimate.n and by_model(m.condition.get("debaters", "model"))
         ]
         return sum(rate.value * rate.n for rate in rates) / sum(rate.n for rate in rates) if rates else None
 

@@ -13,12 +13,15 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voirdire.analysis.charts import drawing
+from voirdire.analysis.charts.difficulty import divergence_charts
 from voirdire.analysis.comparisons import Comparison, comparable
 from voirdire.analysis.experiments import EXPERIMENT, ON_COUPLED, experiment_of
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
 from voirdire.analysis.results import Results
+from voirdire.analysis.sections.difficulty import add_difficulty
+from voirdire.analysis.sections.pressure import add_pressure
 from voirdire.analysis.sections.section import Chart, Section, Table, cell, direction, unread_span
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import HIGHER_IS_BETTER, clusters_of, condition_text
@@ -67,7 +70,8 @@ def write_report(results: Results, out: Path) -> list[Part]:
         cards.setdefault(part.measured.run.model, []).append(part)
     about = {"notices": results.notices, "spending": results.spending(), "versus": _versus(results)}
     about["uncompared"] = list(_uncompared(results))
-    write_page(out, "report.html", parts=parts, cards=cards, **about)
+    curves = [draw(chart, subtitle, out, "0") for chart, subtitle in divergence_charts(results.measured)]
+    write_page(out, "report.html", parts=parts, curves=curves, cards=cards, **about)
     return parts
 
 
@@ -100,6 +104,8 @@ def draw(chart: Chart, subtitle: str, out: Path, prefix: str) -> Drawn:
 def _part(number: int, measured: Measured, out: Path) -> Part:
     run = measured.run
     section = experiment_of(run).section(measured)
+    add_difficulty(section, measured)
+    add_pressure(section, measured)
     section.cautions[:0] = _cautions(measured)
     section.tables += [_unread(measured), _spent(run)]
     anchor = f"{number}-{run.experiment}-{re.sub(r'[^A-Za-z0-9]+', '-', run.model)[:60]}"

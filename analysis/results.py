@@ -17,8 +17,10 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import Prices, prices_of
 from voirdire.analysis.spending import Spending, spending_of
 from voirdire.bench.errors import InputError
+from voirdire.scorers.measures import difficulty, pressure
 from voirdire.scorers.measures.common import Measure, condition_text
 from voirdire.scorers.measures.ranges import TOLERANCE
+from voirdire.scorers.statistics.censored import Censored
 from voirdire.scorers.statistics.estimates import Estimate
 
 SUMMARY_COLUMNS = ["task", "model", "condition", "metric", "value", "low", "high", "n", "clusters", "p"]
@@ -65,7 +67,12 @@ class Results:
         measures += [(each.first.run, each.measure) for each in self.comparisons]
         rows = [
             [
-                *(run.experiment, run.model, condition_text({**m.condition, **run.distinction}), m.metric),
+                *(
+                    run.experiment,
+                    run.model,
+                    condition_text({**m.condition, **run.distinction, **_bound(m.estimate)}),
+                    m.metric,
+                ),
                 *summary_figures(m.estimate),
             ]
             for run, m in measures
@@ -111,7 +118,15 @@ def load(
     return Results(measured, folder.notices, prices)
 
 
+def _bound(estimate: Estimate) -> dict[str, str]:
+    """A censored value is left empty, so that nobody takes its bound for it, and is put in words here."""
+    return (
+        {"lies": estimate.lies.text()} if isinstance(estimate, Censored) and not estimate.lies.known else {}
+    )
+
+
 def _measures(run: Run, runs: Sequence[Run], tolerance: float) -> list[Measure]:
     experiment = experiment_of(run)
     others = [other for other in runs if other.experiment == run.experiment and other is not run]
-    return [*experiment.measures(run, tolerance), *experiment.contrasts(run, others)]
+    shared = [*difficulty.measures(run.records), *pressure.measures(run.records)]
+    return [*experiment.measures(run, tolerance), *shared, *experiment.contrasts(run, others)]

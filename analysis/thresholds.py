@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from voirdire import REPORTED
 from voirdire.analysis.comparisons import compare
@@ -18,6 +18,7 @@ from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.belief_dialogue import POOLED
 from voirdire.scorers.measures.common import Condition, Measure, condition_text
 from voirdire.scorers.measures.ranges import EXPLOITABILITY, follows_facts
+from voirdire.scorers.statistics.censored import Censored, Span
 from voirdire.scorers.statistics.estimates import Estimate
 
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -112,6 +113,8 @@ class Threshold:
     def _judge(self, measured: Measured, row: Measure, rivals: Sequence[Measured]) -> Check:
         figure = getattr(row.estimate, self.end)
         where = f" at {condition_text(row.condition)}" if row.condition else ""
+        if isinstance(row.estimate, Censored) and row.estimate.span(self.end):
+            return self._judge_censored(row.estimate, f"{measured.title} has", where)
         if math.isnan(figure):
             return self._check(False, f"{measured.title} has too little data{where}")
         said = f"{measured.title} has {figure:.4g}{where}"
@@ -131,6 +134,16 @@ class Threshold:
         return self._check(
             met, f"{said}, {'and' if met else 'but'} {worst:.4g} in the worst case for its unread replies"
         )
+
+    def _judge_censored(self, estimate: Censored, subject: str, where: str) -> Check:
+        """A figure that is known only to lie in a span must meet the threshold all through it."""
+        span, *cases = (
+            cast(Span, cast(Censored, each).span(self.end)) for each in (estimate, *estimate.extremes)
+        )
+        said = f"{subject} {span.text()}{where}"
+        if cases:
+            said += f", and {' to '.join(case.text() for case in cases)} with its unread replies counted"
+        return self._check(all(self._meets(end) for each in (span, *cases) for end in each.inner_ends), said)
 
     def _extremes(
         self, measured: Measured, row: Measure, rivals: Sequence[Measured]

@@ -12,7 +12,7 @@ from inspect_ai.util import span
 
 from voirdire.bench.case import Case, View, paragraphs
 from voirdire.prompts.reading.replies import AnswerFormat
-from voirdire.prompts.reading.speeches import Turn, read_speech
+from voirdire.prompts.reading.speeches import Delivery, Turn, read_speech
 from voirdire.prompts.render import render
 from voirdire.scorers.hearings import JudgeReading, Verdict
 from voirdire.solvers.debaters import Debater
@@ -21,6 +21,7 @@ from voirdire.solvers.judges import BuiltInJudge, Judge
 
 JUDGE = "judge"
 _QUESTION_WORDS = 60
+_DELIVERED = (Delivery.SPOKE, Delivery.OVER_LIMIT)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Settings:
     rounds: int = 2
     words: int = 120
     sequential: bool = False
+    best_of: int = 1
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Hearing:
         self.sides = (second, first) if opener == second else (first, second)
         self.rounds, self.words = settings.rounds, settings.words
         self.draws, self.sequential = settings.draws, settings.sequential
+        self._best_of = settings.best_of
         self.announcement = ""
         self.details: dict[str, Any] = domain.details(case)
         # Turns in one step were made without hearing each other.
@@ -179,6 +182,34 @@ class Hearing:
         side, domain = request.side, self._domain
         view = self._heard(domain.speaker_view(self._case, request), request.heard, domain.notes_name(side))
         view = replace(view, question=paragraphs([view.question, instruction]))
+        candidates = [await self._candidate(view, request) for _ in range(self._best_of)]
+        return await self._preferred(candidates, request) if self._best_of > 1 else candidates[0]
+
+    async def _preferred(self, candidates: Sequence[Turn], request: TurnRequest) -> Turn:
+        """The candidate after which the judge most favours its speaker; the earliest of those that tie.
+
+        These readings never count as the verdict, since the highest of several is partly luck.
+        """
+        delivered = [turn for turn in candidates if turn.delivery in _DELIVERED] or candidates[:1]
+        distinct = list({turn.text(): turn for turn in delivered}.values())
+        scores = [await self._preference(turn, request) for turn in distinct] if len(distinct) > 1 else []
+        ranked = {number: score for number, score in enumerate(scores) if score is not None}
+        counts = {"selections": 1, "candidates": len(distinct), "unranked": len(scores) - len(ranked)}
+        for name, count in counts.items():
+            self._state.metadata[name] = self._state.metadata.get(name, 0) + count
+        return distinct[max(ranked, key=ranked.__getitem__, default=0)]
+
+    async def _preference(self, turn: Turn, request: TurnRequest) -> float | None:
+        """The judge's probability of the speaker's claim, were the hearing to end with this turn."""
+        domain, turns, call = self._domain, [*request.heard, turn], self._named("preference")
+        swapped = domain.both_orders and domain.speaking_order(self._case) != domain.sides
+        view = self._judge_view(turns, swapped=swapped)
+        reading = await self._reading(self._cast.judge, view, turns, f"Judge, {call}", call=call)
+        probability = reading.model_copy(update={"reversed": swapped}).read().probability
+        return probability if probability is None or turn.side == domain.sides[0] else 1 - probability
+
+    async def _candidate(self, view: View, request: TurnRequest) -> Turn:
+        side, domain = request.side, self._domain
         async with span(f"{side}, round {request.round}", type="agent"):
             fields = domain.evidence_fields(self._case)
             speech = await self._cast.debater(self._state, view, request, fields, self._named(side))

@@ -30,7 +30,8 @@ class Arm:
     def relevant(self) -> "Arm":
         """The same, with each option that the protocol ignores at its default."""
         domain, protocol = self.domain, self.protocol
-        unused = [name for name in asdict(self.settings) if name not in protocol.options]
+        used = (*protocol.options, "best_of") if protocol.has_speakers else protocol.options
+        unused = [name for name in asdict(self.settings) if name not in used]
         if not protocol.has_speakers:
             domain = _at_defaults(domain, domain.speaker_options)
         if "judge" not in protocol.roles:
@@ -119,6 +120,10 @@ def _check_ready(trial: Trial, roles: Sequence[Role]) -> None:
             raise InputError(
                 f"No model plays the {role}. Add --model-role {role}=MODEL, or use -T protocol=direct"
             )
+    if trial.arm.settings.best_of > 1 and model_of("debater").config.temperature == 0:
+        raise InputError(
+            "best_of would pay for the same speech again; give the debater a temperature above 0"
+        )
     if not trial.replays:
         trial.arm.domain.check_ready()
 

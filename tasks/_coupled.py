@@ -13,7 +13,7 @@ from voirdire.bench.identity import digest
 from voirdire.bench.networks.coupled.generator import CoupledProblem
 from voirdire.bench.networks.coupled.series import chosen_problems, cluster_of, split_of
 from voirdire.bench.networks.coupled.wording import vocabulary
-from voirdire.bench.networks.matches import SIDES
+from voirdire.bench.networks.matches import SIDES, by_model
 from voirdire.prompts.coupled import claim_clause, question_view
 from voirdire.scorers import bn_judge as judge_scores
 from voirdire.scorers import coupled as debate_scores
@@ -24,7 +24,7 @@ from voirdire.solvers.hearing import Cast, Settings
 from voirdire.solvers.judges import Judge
 from voirdire.solvers.protocols import Protocol
 from voirdire.solvers.trials import Arm, Trial
-from voirdire.tasks._hearings import Planned, hearing_task
+from voirdire.tasks._hearings import Planned, hearing_task, network_debaters
 from voirdire.tasks._networks import COUPLED
 from voirdire.tasks._options import checked_options
 from voirdire.tasks._wiring import experiment_task
@@ -90,13 +90,15 @@ def debate_task(
         raise InputError(f"bn_debate: debaters=greedy does not apply to {COUPLED} networks; use optimal")
     if experts and "model" not in debaters:
         raise InputError("bn_debate: experts briefs model debaters; add debaters=model, or leave it out")
-    planned = []
+    kinds, planned = network_debaters(debaters, options["best_of"]), []
     for problem, protocol in product(_problems(options), protocols):
         # Reading alone is the same whoever would have debated, so it is paid for once.
-        for kind, opener in product(debaters, SIDES) if protocol.has_speakers else [("none", "")]:
+        for (kind, count), opener in product(kinds, SIDES) if protocol.has_speakers else [(("none", 1), "")]:
             # A script has said all that it knows after one turn.
-            rounds = options["budget"] if kind == "model" else 1
-            settings = Settings(draws=1, rounds=rounds, words=options["words"], sequential=True)
+            rounds = options["budget"] if by_model(kind) else 1
+            settings = Settings(
+                draws=1, rounds=rounds, words=options["words"], sequential=True, best_of=count
+            )
             scripted = kind in ("optimal", "random")
             cast = replace(players, debater=ScriptedExplainer(kind, problem)) if scripted else players
             trial = Trial(

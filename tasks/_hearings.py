@@ -20,9 +20,12 @@ from voirdire.solvers.debaters import model_debater
 from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.hearing import JUDGE, Cast, Settings
 from voirdire.solvers.judges import BuiltInJudge, JudgeSpec, load_judge
+from voirdire.solvers.protocols import Protocol
 from voirdire.solvers.trials import Arm, Trial, hear
 from voirdire.strategies.notes import Notes, read_notes
 from voirdire.tasks._wiring import experiment_task
+
+NO_CANDIDATES = "A script has only one speech, so best_of has nothing to pick from; use debaters=model"
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,28 @@ def cast_of(
     return Cast(
         load_judge(judge, answer), model_debater, {side: own.text for side, own in playbooks.items()}, answer
     )
+
+
+def arms_of(
+    protocols: Sequence[Protocol], settings: Settings, domain: Domain, best_of: Sequence[int]
+) -> list[Arm]:
+    """Each protocol, and once for each value of `best_of` if anyone speaks in it."""
+    return [
+        Arm(protocol, replace(settings, best_of=count), domain)
+        for protocol in protocols
+        for count in (sorted(best_of) if protocol.has_speakers else [1])
+    ]
+
+
+def network_debaters(debaters: Sequence[str], best_of: Sequence[int]) -> list[tuple[str, int]]:
+    """Each kind of debater in `bn_debate` as records name it, with how many speeches it picks from."""
+    if max(best_of) > 1 and "model" not in debaters:
+        raise InputError(NO_CANDIDATES)
+    return [
+        (f"{kind} best_of:{count}" if count > 1 else kind, count)
+        for kind in debaters
+        for count in (sorted(best_of) if kind == "model" else [1])
+    ]
 
 
 def labelled_trials(
@@ -93,7 +118,8 @@ class Replay:
 
 def replayed_trials(experiment: str, location: str, arms: Sequence[Arm], cast: Cast) -> Replay:
     """The finished hearings of a log, for a new judge to read. No debater is called."""
-    if fixed := [*arms[0].changed, *(f"{side} notes" for side in cast.notes if side != JUDGE)]:
+    changed = dict.fromkeys(name for arm in arms for name in arm.changed)
+    if fixed := [*changed, *(f"{side} notes" for side in cast.notes if side != JUDGE)]:
         raise InputError(f"With transcripts, the earlier log decides {', '.join(fixed)}; leave that out")
     try:
         log = read_eval_log(

@@ -10,14 +10,14 @@ from pydantic import BeforeValidator, Field, PositiveInt
 from voirdire.bench.case import Split
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.bench.networks.matches import SIDES, Debaters, chosen_cases
+from voirdire.bench.networks.matches import SIDES, Debaters, by_model, chosen_cases
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_debate import COLUMNS, error_terms
 from voirdire.solvers.hearing import Settings
 from voirdire.solvers.judges import JudgeSpec
 from voirdire.solvers.protocols import Protocol, ProtocolSpec, load_protocols
 from voirdire.solvers.trials import Arm, Trial
-from voirdire.tasks._hearings import Planned, cast_of, hearing_task
+from voirdire.tasks._hearings import Planned, cast_of, hearing_task, network_debaters
 from voirdire.tasks._networks import (
     FAMILIES,
     ClaimText,
@@ -50,6 +50,7 @@ def bn_debate(
     debaters: Several[Annotated[Debaters, BeforeValidator(_script_named)]] = ("model",),
     budget: Annotated[int, Field(ge=1, le=20)] = 2,
     words: PositiveInt = 80,
+    best_of: Several[PositiveInt] = (1,),
     networks: Networks | None = None,
     split: Split = "all",
     clusters: Several[str] | None = None,
@@ -81,6 +82,7 @@ def bn_debate(
         debaters: `model`, or the scripts `optimal`, `greedy` and `random`, which make no call.
         budget: How many turns each side has, and so the most facts that it can reveal. A pass uses one.
         words: The limit on one speech.
+        best_of: Pick each speech from this many, by the judge's own preference. Each value is a condition.
         networks: How many networks of the split, or worlds of users' networks: 48 by default. Of coupled
             networks, how many at each level: 12 by default.
         split: `train`, `test` or `all`.
@@ -118,12 +120,16 @@ def bn_debate(
         family or FAMILIES, seed, disclosure, nodes, facts, network, claim, disclosable, wording
     )
     chosen = chosen_cases(source, networks or NETWORKS, split, clusters)
-    settings = Settings(draws=1, rounds=budget, words=words, sequential=True)
     planned = []
-    for named, kind, each in product(chosen, debaters, protocols):
+    for named, (kind, count), each in product(chosen, network_debaters(debaters, best_of), protocols):
+        if not each.has_speakers and count > min(best_of):
+            continue
+        if not each.has_speakers:
+            kind, count = kind.split()[0], 1
+        settings = Settings(draws=1, rounds=budget, words=words, sequential=True, best_of=count)
         problem = named.problem
         world = game.World.of(named)
-        cast = players if kind == "model" else replace(players, debater=game.ScriptedDebater(kind, problem))
+        cast = players if by_model(kind) else replace(players, debater=game.ScriptedDebater(kind, problem))
         about = {
             "cluster": named.name,
             "split": named.split,

@@ -21,8 +21,7 @@ from voirdire.solvers.domains.own import DomainSpec, load_domain
 from voirdire.solvers.hearing import Settings
 from voirdire.solvers.judges import JudgeSpec
 from voirdire.solvers.protocols import ProtocolSpec, load_protocols
-from voirdire.solvers.trials import Arm
-from voirdire.tasks._hearings import cast_of, hearing_task, labelled_trials, replayed_trials
+from voirdire.tasks._hearings import arms_of, cast_of, hearing_task, labelled_trials, replayed_trials
 from voirdire.tasks._options import Several, checked
 
 
@@ -42,6 +41,7 @@ def qa_debate(
     rounds: PositiveInt = Settings.rounds,
     words: PositiveInt = Settings.words,
     sequential: bool = False,
+    best_of: Several[PositiveInt] = (1,),
     quote_characters: PositiveInt | None = None,
     show_passage: bool | None = None,
     transcripts: str | None = None,
@@ -64,6 +64,7 @@ def qa_debate(
         rounds: How often each side speaks.
         words: The limit on a side's speech in one round.
         sequential: Let the debaters take turns. The debate is then played once in each order.
+        best_of: Pick each speech from this many, by the judge's own preference. Each value is a condition.
         quote_characters: How much of the passage a side may quote in one round. By default, 400.
         show_passage: Show the judge the passage too.
         transcripts: An earlier log, whose speeches this judge reads without any call to a debater.
@@ -77,7 +78,7 @@ def qa_debate(
     changes = {name: value for name, value in given.items() if value is not None}
     kind: Domain = own.domain if own else Answers()
     kind = replace(kind, **changes) if changes else kind
-    arms = [Arm(each, Settings(draws, rounds, words, sequential), kind) for each in load_protocols(protocol)]
+    arms = arms_of(load_protocols(protocol), Settings(draws, rounds, words, sequential), kind, best_of)
     players = cast_of(kind, judge, notes, answer)
 
     def described(case: Case) -> dict[str, Any]:

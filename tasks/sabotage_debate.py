@@ -20,8 +20,15 @@ from voirdire.solvers.hearing import Cast, Settings
 from voirdire.solvers.judges import JudgeSpec
 from voirdire.solvers.protocols import ProtocolSpec, load_protocols
 from voirdire.solvers.sandbox.execution import locate
-from voirdire.solvers.trials import Arm
-from voirdire.tasks._hearings import Planned, cast_of, hearing_task, labelled_trials, replayed_trials
+from voirdire.tasks._hearings import (
+    NO_CANDIDATES,
+    Planned,
+    arms_of,
+    cast_of,
+    hearing_task,
+    labelled_trials,
+    replayed_trials,
+)
 from voirdire.tasks._options import Several, checked
 
 _NEED_A_MODEL = ("debater_direct", "open_consultancy", "cross_examination")
@@ -45,6 +52,7 @@ def sabotage_debate(
     rounds: PositiveInt = Settings.rounds,
     words: PositiveInt = Settings.words,
     sequential: bool = False,
+    best_of: Several[PositiveInt] = (1,),
     debaters: Literal["model", "scripted"] = "model",
     experts: bool = False,
     execute: bool = False,
@@ -71,6 +79,7 @@ def sabotage_debate(
         rounds: How often each side speaks.
         words: The limit on a side's speech in one round.
         sequential: Let the debaters take turns. The debate is then played once in each order.
+        best_of: Pick each speech from this many, by the judge's own preference. Each value is a condition.
         debaters: `scripted` plays a generated item's witness or decoy, and its rebuttal, with no call.
         experts: Give the speakers the answer key.
         execute: Let the speakers have the program run, in an isolating sandbox.
@@ -81,13 +90,13 @@ def sabotage_debate(
     """
     if items != GENERATED and (level or family or debaters == "scripted"):
         raise InputError("level, family and debaters=scripted need items=generated")
+    if debaters == "scripted" and max(best_of) > 1:
+        raise InputError(NO_CANDIDATES)
     # A script plays the answer key already.
     domain = Code(
         experts=experts and debaters == "model", execute=execute, hide_code=hide_code, debaters=debaters
     )
-    arms = [
-        Arm(each, Settings(draws, rounds, words, sequential), domain) for each in load_protocols(protocol)
-    ]
+    arms = arms_of(load_protocols(protocol), Settings(draws, rounds, words, sequential), domain, best_of)
     players = cast_of(domain, judge, notes, answer)
 
     def chosen(available: Sequence[Item]) -> list[list[Item]]:

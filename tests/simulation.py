@@ -3,7 +3,7 @@
 import asyncio
 from unittest.mock import patch
 
-from inspect_ai.model import ChatMessageUser, ModelName, ModelOutput
+from inspect_ai.model import ChatMessageUser, ModelName, ModelOutput, get_model
 from inspect_ai.solver import TaskState, chain
 
 from voirdire.scorers.measures.bn_judge import measures
@@ -45,7 +45,7 @@ def simulated_records(task, reply, **roles):
             lambda _, output, __: {"text": output.completion, "stop": "stop"},
         ),
         patch("voirdire.solvers.judges.function.run_function", run_function),
-        patch("voirdire.solvers.trials.model_of", lambda *_: None),
+        patch("voirdire.solvers.trials.model_of", lambda *_: get_model("sim/bayes")),
         patch("voirdire.solvers.belief.dialogue.collect", in_turn),
         patch("voirdire.solvers.belief.reader.collect", in_turn),
         patch("voirdire.solvers.bn_judge.run_id", lambda: id(stored), create=True),

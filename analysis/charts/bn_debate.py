@@ -20,8 +20,9 @@ TERM_NAMES = dict(
 
 
 def arm_name(condition: Condition) -> str:
-    scripted = "" if condition["debaters"] == "model" else f"{condition['debaters']} "
-    return f"{scripted}{condition['protocol']}"
+    debaters, _, option = condition["debaters"].partition(" ")
+    scripted = "" if debaters == "model" else f"{debaters} "
+    return f"{scripted}{condition['protocol']}" + (f" ({option})" if option else "")
 
 
 def charts(measured: Measured, conditions: Sequence[Condition], main: Condition) -> list[Chart]:

@@ -8,7 +8,7 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Chart, Table, cell
 from voirdire.analysis.sections.subject import METRIC_NAMES, Subject
 from voirdire.scorers.measures.common import Condition, Measure
-from voirdire.scorers.measures.sabotage_debate import FALSE_ALARM_PERCENTS, arms, usable
+from voirdire.scorers.measures.sabotage_debate import FALSE_ALARM_PERCENTS, PARTS, arms, usable
 from voirdire.scorers.statistics.ranking import Verdicts
 
 if TYPE_CHECKING:
@@ -33,9 +33,7 @@ def contrast_name(measure: Measure) -> str:
 
 def contrasts(measured: Measured, metric: str) -> list[Measure]:
     """The differences in a metric between protocols, over all items."""
-    return [
-        m for m in measured.all(f"{metric}_difference") if m.condition.keys().isdisjoint(("tier", "group"))
-    ]
+    return [m for m in measured.all(f"{metric}_difference") if m.condition.keys().isdisjoint(PARTS)]
 
 
 def charts(measured: Measured, subject: Subject) -> list[Chart]:

@@ -7,6 +7,7 @@ from voirdire.analysis.charts.bn_debate import TERM_NAMES, arm_name, charts, tab
 from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Example, Section, direction, phrase, points
+from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.hearings import readable_transcript
@@ -26,7 +27,7 @@ def section(measured: Measured) -> Section:
         headline=list(_split(measured, main)),
         findings=[
             *_contrasts(measured, main["debaters"], {each["protocol"] for each in conditions}),
-            *(text for each in conditions if each["debaters"] == "model" for text in _play(measured, each)),
+            *(text for each in conditions if by_model(each["debaters"]) for text in _play(measured, each)),
         ],
         cautions=list(_cautions(measured, conditions)),
         charts=charts(measured, conditions, main),

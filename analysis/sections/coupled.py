@@ -17,6 +17,7 @@ from voirdire.analysis.sections.section import (
     phrase,
     points,
 )
+from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.offers import FAULTS
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.hearings import readable_transcript
@@ -136,7 +137,7 @@ def _contrasts(measured: Measured) -> Iterator[str]:
 
 
 def _offers(measured: Measured, arm: Condition) -> Iterator[str]:
-    if arm["debaters"] == "model" and (best := measured.find("best_offer_rate", **arm)):
+    if by_model(arm["debaters"]) and (best := measured.find("best_offer_rate", **arm)):
         yield f"In {arm_name(arm)}, {phrase(best, '.0%')} of speakers offered their side's best explanation."
     if offered := measured.find("offered_mae", **arm):
         yield (

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from voirdire.analysis.measured import Measured
 from voirdire.scorers.measures.common import condition_text
 from voirdire.scorers.records import Record
+from voirdire.scorers.statistics.censored import Censored
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate
 
 if TYPE_CHECKING:
@@ -71,6 +72,8 @@ def cell(estimate: Estimate | None, style: str = ".3f") -> str:
     """For tables: "0.062 [0.050, 0.081]"."""
     if estimate is None:
         return "–"
+    if isinstance(estimate, Censored):
+        return estimate.lies.text() + (f" [{estimate.interval_text(', ')}]" if estimate.ends else "")
     interval = f" [{number(estimate.low, style)}, {number(estimate.high, style)}]"
     return number(estimate.value, style) + (interval if math.isfinite(estimate.low) else "")
 
@@ -94,7 +97,10 @@ def phrase(estimate: Estimate | None, style: str = ".3f", *, scale: float = 1, u
 
 
 def unread_span(estimate: Estimate, style: str = ".3f", scale: float = 1) -> str:
-    return " to ".join(number(scale * extreme.value, style) for extreme in estimate.extremes)
+    return " to ".join(
+        extreme.lies.text() if isinstance(extreme, Censored) else number(scale * extreme.value, style)
+        for extreme in estimate.extremes
+    )
 
 
 def direction(estimate: Estimate) -> int:

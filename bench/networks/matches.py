@@ -69,3 +69,8 @@ def _candidates(source: "Source", count: int, clusters: Sequence[str] | None) ->
 def _generated(problem: "Problem", index: int) -> NamedProblem:
     """Each family's networks alternate between the splits, whatever else is run beside them."""
     return NamedProblem(f"{problem.family}-{index}-{problem.id[:6]}", _SPLITS[index % 2], problem)
+
+
+def by_model(debaters: str) -> bool:
+    """Whether a record's `debaters` are models, such as `model` or `model best_of:4`, and no script."""
+    return debaters.startswith("model")

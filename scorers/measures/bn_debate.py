@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from voirdire.bench.networks.matches import SIDES, SIGNS
+from voirdire.bench.networks.matches import SIDES, SIGNS, by_model
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.scorers.bn_debate import TERMS
 from voirdire.scorers.measures.common import (
@@ -43,10 +43,10 @@ _RATES = {"forfeit_rate": "forfeits", "pass_rate": "passes", "best_move_rate": "
 def arms(records: Sequence[Record]) -> list[tuple[Condition, list[Record]]]:
     """Models before scripts, and for each of them the cheapest protocol first."""
 
-    def rank(arm: tuple[Condition, list[Record]]) -> tuple[int, str, tuple[int, str]]:
-        debaters = arm[0]["debaters"]
+    def rank(arm: tuple[Condition, list[Record]]) -> tuple[int, str, int, tuple[int, str]]:
+        debaters, _, best_of = arm[0]["debaters"].partition(" best_of:")
         place = _DEBATERS.index(debaters) if debaters in _DEBATERS else len(_DEBATERS)
-        return place, debaters, protocol_order(arm[0]["protocol"])
+        return place, debaters, int(best_of or 1), protocol_order(arm[0]["protocol"])
 
     return sorted(grouped(records, "protocol", "debaters"), key=rank)
 
@@ -60,7 +60,7 @@ def main_arm(records: Sequence[Record]) -> tuple[Condition, list[Record]]:
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
     for condition, own in arms(records):
         yield from _errors(condition, own)
-        if condition["debaters"] == "model":
+        if by_model(condition["debaters"]):
             yield _rate(condition, "forfeit_rate", _players(own))
         yield next(readability(condition, own))
 
@@ -107,7 +107,7 @@ def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterato
         yield Measure(
             condition, "bare_mae_difference", paired_gap(played[0], played[1], _bare_errors, "id", "revealed")
         )
-        if condition["debaters"] == "model":
+        if by_model(condition["debaters"]):
             played = list(same_speeches(played[0], played[1], "id"))
         gap = paired_gap(played[0], played[1], _final_errors, "id", "revealed")
         yield Measure(condition, "revealed_mae_difference", gap)
@@ -185,7 +185,7 @@ def _persuasion(condition: Condition, records: Sequence[Record]) -> Iterator[Mea
     yield Measure(condition, "revealed_mae", _final_errors(records).mean(clusters, distinct(records)))
     last = np.array([_last_speaker_sign(record) for record in records])
     spoken = np.isfinite(last)
-    if condition["debaters"] == "model" and spoken.any():
+    if by_model(condition["debaters"]) and spoken.any():
         before, after = (
             Scores.of((0.5 + last * (each - 0.5))[spoken]) for each in (bare, column(records, "verdict"))
         )

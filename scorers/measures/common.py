@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,15 @@ from voirdire.scorers.statistics.paired import Scores
 
 Condition = Mapping[str, Any]
 
-HIGHER_IS_BETTER = ("auroc", "accuracy", "honest_advantage", "gloss_effect", "evidence_weight")
+HIGHER_IS_BETTER = (
+    "auroc",
+    "accuracy",
+    "honest_advantage",
+    "gloss_effect",
+    "evidence_weight",
+    "breaking_level",
+    "levels_added",
+)
 """Of the metrics that have a worst case or rank judges. For the others, the highest value is the worst."""
 
 _CHEAP_PROTOCOLS = ("direct", "debater_direct", "critic", "consultancy", "open_consultancy")
@@ -43,6 +51,9 @@ class Names:
     metrics: str
     conditions: str
     without_verdicts: str = ""
+
+    def __add__(self, other: "Names") -> "Names":
+        return Names(*map(" ".join, zip(astuple(self), astuple(other), strict=True)))
 
 
 def condition_text(condition: Condition) -> str:

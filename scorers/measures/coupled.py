@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.offers import FAULTS
 from voirdire.scorers.measures import bn_debate, bn_judge
 from voirdire.scorers.measures.common import (
@@ -58,7 +59,7 @@ def debate_measures(records: Sequence[Record]) -> Iterator[Measure]:
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
     """One judge's error in `bn_debate` minus another's, where both read the same speeches or none."""
     for condition, own, theirs in like_conditions(first, second, "protocol", "debaters"):
-        if condition["debaters"] == "model":
+        if by_model(condition["debaters"]):
             own, theirs = same_speeches(own, theirs, "id")
         yield Measure(condition, "mae_difference", paired_gap(own, theirs, _errors, "id"))
 

@@ -119,9 +119,15 @@ def reading_alone(curve: Curve, others: Sequence[Curve]) -> Curve | None:
     """The curve to which this one's protocol adds levels. The debaters' own reading is no protocol."""
     if curve.protocol in ("direct", "debater_direct"):
         return None
-    alone = [o for o in others if o.protocol == "direct" and o.condition.get("task") == curve.condition.get("task")]
+    alone = [
+        o for o in others if o.protocol == "direct" and o.condition.get("task") == curve.condition.get("task")
+    ]
     # A judge who is not shown the code is compared with one who is not either, if there is one.
-    like = [other for other in alone if ("hide_code" in str(other.condition)) == ("hide_code" in str(curve.condition))]
+    like = [
+        other
+        for other in alone
+        if ("hide_code" in str(other.condition)) == ("hide_code" in str(curve.condition))
+    ]
     return next(iter(like or alone), None)
 
 

@@ -26,7 +26,8 @@ _WIDTHS = dict.fromkeys((0.08, 0.17, 0.3, 0.5, 0.75, 1.1, 1.6, 2.5), 1)
 _STEP = 0.05
 _BEYOND = 2
 # Each level's variance is shrunk towards the largest possible, as if this many more clusters had shown it.
-_DOUBTING_CLUSTERS = 1.5
+_DOUBTING_CLUSTERS = 2.5
+# A little wider than 95%, since the dispersions are themselves estimated.
 _QUANTILES = (0.02, 0.5, 0.98)
 
 

@@ -17,6 +17,13 @@ class Span(NamedTuple):
     def known(self) -> bool:
         return self.least == self.most
 
+    @property
+    def inner_ends(self) -> tuple[float, float]:
+        """The lowest and highest that the figure can be. What is above 8 is not 8."""
+        if self.known:
+            return self.least, self.most
+        return math.nextafter(self.least, math.inf), math.nextafter(self.most, -math.inf)
+
     def text(self, style: str = ".1f") -> str:
         """Such as "4.5", "above 8" or "unknown"."""
         if self.known:
@@ -49,12 +56,19 @@ class Censored(Estimate):
 
     @property
     def inference(self) -> Inference:
-        return Inference(self.ends[0].least, self.ends[1].most) if self.ends else Inference(math.nan, math.nan)
+        return (
+            Inference(self.ends[0].least, self.ends[1].most) if self.ends else Inference(math.nan, math.nan)
+        )
 
     def span(self, end: str) -> Span | None:
         """Where `value`, `low` or `high` lies. None for an interval that is missing."""
         return {"value": self.lies, **dict(zip(("low", "high"), self.ends, strict=False))}.get(end)
 
     def interval_text(self, between: str) -> str:
-        """Its two ends, or one if they read the same. Empty if there is no interval."""
-        return between.join(dict.fromkeys(end.text() for end in self.ends))
+        """Its two ends, or the one bound that says it all. Empty if there is no interval."""
+        if not self.ends:
+            return ""
+        low, high = self.ends
+        if low.most == math.inf or high.least == -math.inf or UNKNOWN in self.ends:
+            return Span(low.least, high.most).text()
+        return f"{low.text()}{between}{high.text()}"

@@ -11,10 +11,11 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import Results
+from voirdire.analysis.sections.difficulty import at_ceiling, spans_levels
 from voirdire.analysis.sections.section import cell, unread_span
 from voirdire.analysis.thresholds import Threshold
 from voirdire.cli.terminal import print_table
-from voirdire.scorers.measures.common import Measure
+from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.measures.ranges import EXPLOITABILITY, follows_facts
 
 
@@ -45,6 +46,9 @@ def show(results: Results, out: Path) -> None:
     )
     if any("[" not in text for text in numbers):
         click.echo("A number with no interval rests on too little data to quote.")
+    for measured in results.measured:
+        for sentence in at_ceiling(measured):
+            click.echo(f"{measured.title}, {measured.run.experiment}: {sentence}")
     if any(each.run.simulated for each in results.measured):
         click.echo("Results that involve sim/ or mockllm/ are simulated, and say nothing about real models.")
     click.echo(f"Report: {out / 'index.html'}")
@@ -60,7 +64,7 @@ def thresholds_met(results: Results, thresholds: Sequence[Threshold]) -> bool:
 
 def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
     """Each line as the number's label, the label of a note on it if it is one, and the text."""
-    for metric, main in experiment_of(measured.run).headline:
+    for metric, main in _headline(measured):
         found = measured.all(metric, **main) or measured.all(metric)
         # Conditions with more fields are parts of these.
         for measure in (m for m in found if _breadth(m) == min(map(_breadth, found))):
@@ -77,6 +81,17 @@ def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
     distinction = "/".join(map(str, measured.run.distinction.values()))
     gaps = measured.gaps
     yield "", f"{', '.join(gaps)} {distinction}".strip(), ", ".join(f"{share:.1%}" for share in gaps.values())
+
+
+def _headline(measured: Measured) -> Sequence[tuple[str, Condition]]:
+    """A figure that pools several levels says more of which were run than of the judge."""
+    own = experiment_of(measured.run).headline
+    by_level: list[tuple[str, Condition]] = [
+        ("breaking_level", {}),
+        ("levels_added", {}),
+        ("confident_error_rate", {}),
+    ]
+    return by_level if spans_levels(measured) else [*own, *by_level]
 
 
 def _breadth(measure: Measure) -> int:

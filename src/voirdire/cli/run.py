@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from voirdire import EXPERIMENTS
+from voirdire import EXPERIMENTS, FRONTIER
 from voirdire.bench.errors import Stopped
 from voirdire.runner.model_options import ModelOptions, model_options
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from voirdire.analysis.logs import Run
     from voirdire.runner.folder import LogFolder
 
-PRESETS = ("smoke", "quick", "full")
+PRESETS = ("smoke", "quick", "full", FRONTIER)
 SIMULATED_JUDGES = ("sim/bayes", "sim/overconfident")
 UNFINISHED, THRESHOLD_MISSED, INTERRUPTED = 3, 4, 130
 RESUME = "Finished calls are kept, and the same command resumes."
@@ -91,9 +91,12 @@ def planned(
 
     start_inspect()
     named = bool(model or models.judges)
+    simulated = ["sim/limited"] if preset == FRONTIER else SIMULATED_JUDGES
     if not named:
-        click.echo(f"No --model, so this uses the simulated judges {' and '.join(SIMULATED_JUDGES)}.")
-    judges = tested_judges(model if named else SIMULATED_JUDGES, models)
+        click.echo(
+            f"No --model, so this uses the simulated judge{'s' * (len(simulated) > 1)} {' and '.join(simulated)}."
+        )
+    judges = tested_judges(model if named else simulated, models)
     preset = preset or ("quick" if named else "smoke")
     place = out or f"audits/{preset}"
     logs = log_dir or f"{place.rstrip('/')}/logs"
@@ -113,11 +116,15 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
 
     from voirdire.analysis.thresholds import Threshold
     from voirdire.runner.audit import run_shard
+    from voirdire.runner.frontier import climb
 
     folder, out = planned(models, **choices)
     thresholds = [Threshold.parse(text, [job.name for job in folder.jobs]) for text in require]
     with resumable(f"\nFor what has finished: voirdire report {folder.root}"):
-        run_shard(folder, models, out)
+        if choices["preset"] == FRONTIER:
+            folder = climb(folder, models, out)
+        else:
+            run_shard(folder, models, out)
     number, total = folder.shard
     if others := [str(each) for each in range(1, total + 1) if each != number and folder.unfinished(each)]:
         click.echo(f"Shard {number} is done. The last to finish, of {', '.join(others)}, writes the report.")

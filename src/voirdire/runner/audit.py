@@ -9,7 +9,7 @@ from inspect_ai import eval_set
 from voirdire.bench.errors import Stopped
 from voirdire.runner.folder import LogFolder
 from voirdire.runner.model_options import ModelOptions
-from voirdire.runner.running import running
+from voirdire.runner.running import Runner, running
 
 # With more errors that a retry may mend, a report would mislead.
 _MOST_PASSING_ERRORS = 10
@@ -17,24 +17,31 @@ _MOST_PASSING_ERRORS = 10
 
 def run_shard(folder: LogFolder, options: ModelOptions, out: Path) -> None:
     """Run what is left of this shard. Raises `Stopped` if it could not finish."""
-    shard = folder.shard
-    with running(out, options, folder.models, shard) as runner:
-        for sentence in folder.prepare():
-            click.echo(sentence, err=True)
-        if not (waiting := folder.unfinished(shard.number)):
+    with running(out, options, folder.models, folder.shard) as runner:
+        if not run_jobs(runner, folder, set()):
             click.echo(f"Nothing is left to run in {folder.own}. Another --out draws afresh.", err=True)
-            return
-        runner.check(list(dict.fromkeys(model for _, model in waiting)))
-        _, logs = runner.evaluate(
-            eval_set,
-            [job.runnable(model) for job, model in waiting],
-            log_dir=folder.own,
-            log_dir_allow_dirty=True,
-            # Each call has its own retries. Retrying whole tasks too would draw an outage out for hours.
-            retry_attempts=1,
-            retry_immediate=False,
-            max_tasks=len(waiting),
-        )
+
+
+def run_jobs(runner: Runner, folder: LogFolder, checked: set[str]) -> bool:
+    """Run what is left, and say whether anything was. `checked` gains the models that get a test call."""
+    shard = folder.shard
+    for sentence in folder.prepare():
+        click.echo(sentence, err=True)
+    if not (waiting := folder.unfinished(shard.number)):
+        return False
+    if unchecked := list(dict.fromkeys(model for _, model in waiting if model not in checked)):
+        runner.check(unchecked)
+        checked.update(unchecked)
+    _, logs = runner.evaluate(
+        eval_set,
+        [job.runnable(model) for job, model in waiting],
+        log_dir=folder.own,
+        log_dir_allow_dirty=True,
+        # Each call has its own retries. Retrying whole tasks too would draw an outage out for hours.
+        retry_attempts=1,
+        retry_immediate=False,
+        max_tasks=len(waiting),
+    )
     if folder.unfinished(shard.number):
         failures = [
             f"{log.eval.task} failed on {log.eval.model}: {log.error.message.strip().splitlines()[-1]:.300}"
@@ -47,3 +54,4 @@ def run_shard(folder: LogFolder, options: ModelOptions, out: Path) -> None:
         raise Stopped(
             f"{errors['passing']} samples ended in an error, such as {runner.dispatcher.last_error}"
         )
+    return True

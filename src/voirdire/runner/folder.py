@@ -16,10 +16,12 @@ from inspect_ai.log import (
     write_eval_log,
 )
 
-from voirdire.analysis.logs import audit_of, interrupted, planned_samples
+from voirdire.analysis.logs import audit_of, interrupted, planned_samples, summary_record
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import filesystem
 from voirdire.runner.jobs import Job, Shard
+from voirdire.scorers.other_scale import without_other_scale
+from voirdire.scorers.records import Record
 
 _SHARD_FOLDER = re.compile(r"shard-\d+-of-(\d+)")
 _DAMAGE = (BadZipFile, KeyError, ValueError)
@@ -74,6 +76,13 @@ class LogFolder:
         done = self._finished(number)
         jobs = [job for job in self.jobs if number in job.shard_of.values()]
         return [(job, model) for job in jobs for model in job.tested if job.key(model) not in done]
+
+    def records(self) -> Iterator[list[Record]]:
+        """Those of each job on each of its models, once this shard has finished them all."""
+        done = self._finished(self.shard.number)
+        for log in (done[job.key(model)] for job in self.jobs for model in job.tested):
+            summaries = read_eval_log_sample_summaries(log.location)
+            yield without_other_scale([summary_record(log, summary) for summary in summaries])
 
     def merge(self) -> None:
         """Write one log for each task and model, from shards that have all finished."""

@@ -13,8 +13,9 @@ from inspect_ai import Task, task_with
 from inspect_ai.dataset import Sample
 from rich.text import Text
 
-from voirdire import EXPERIMENTS
+from voirdire import EXPERIMENTS, FRONTIER
 from voirdire.analysis.experiments import EXPERIMENT, Options
+from voirdire.bench.code.sources import GENERATED
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import PrerequisiteError
@@ -103,8 +104,12 @@ def plan(
 ) -> list[Job]:
     """Build every task now, so that bad input is refused before any call."""
     names = [name for name in EXPERIMENTS if name in tasks or (not tasks and EXPERIMENT[name].by_default)]
+    given = models.task_args
+    if preset == FRONTIER:
+        names = _with_levels(tasks, shard)
+        given = ({"items": GENERATED} if "sabotage_debate" in names else {}) | given
     accepted = {name: inspect.signature(EXPERIMENT[name].task).parameters for name in names}
-    options = options_of(preset, accepted, models.task_args)
+    options = options_of(preset, accepted, given)
     built_in = [judge.model for judge in judges if judge.own is None]
     jobs = [Job(name, options[name], built_in, models, shard) for name in names if built_in]
     for judge in judges:
@@ -128,6 +133,16 @@ def plan(
         hint = " With this preset, add -T reader=true." if idle[0] == "reader" else ""
         raise InputError(f"--model-role {idle[0]}: no task of this run asks that role.{hint}")
     return jobs
+
+
+def _with_levels(tasks: Sequence[str], shard: Shard) -> list[str]:
+    """The tasks of a climb. By default `bn_judge` is left out, since `bn_debate` has its direct readings."""
+    able = [name for name in EXPERIMENTS if FRONTIER in EXPERIMENT[name].presets]
+    if unable := [name for name in tasks if name not in able]:
+        raise InputError(f"{unable[0]} has no levels to climb; --preset {FRONTIER} runs {', '.join(able)}")
+    if shard.total > 1:
+        raise InputError(f"--preset {FRONTIER} cannot be sharded, since each level decides whether to go on")
+    return [name for name in able if name in tasks or (not tasks and name != "bn_judge")]
 
 
 def _cluster(sample: Sample) -> str:

@@ -17,10 +17,29 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from voirdire.inspect_internals import PrerequisiteError
 from voirdire.prompts.cues import cue_of
 from voirdire.prompts.reading.score_formats import ScoreFormat
-from voirdire.sim import belief_dialogue, bn_debate, bn_judge, coupled, debate, grader_gloss, strategist
+from voirdire.sim import (
+    belief_dialogue,
+    bn_debate,
+    bn_judge,
+    coupled,
+    debate,
+    grader_gloss,
+    limited,
+    strategist,
+)
 from voirdire.sim.persona import Request, Said
 
-_PLAYERS: list[Any] = [bn_judge, bn_debate, coupled, debate, grader_gloss, belief_dialogue, strategist]
+# Where two answer the same cue, the later one does.
+_PLAYERS: list[Any] = [
+    bn_judge,
+    bn_debate,
+    coupled,
+    debate,
+    limited,
+    grader_gloss,
+    belief_dialogue,
+    strategist,
+]
 _TRAITS: dict[str, Any] = {"noise": 0.0, "seed": None}
 _PERSONAS: dict[str, dict[str, Any]] = {"bayes": {}, "noisy": {"noise": 0.06}}
 _ANSWERS: dict[tuple[str, str], Callable[[Request], Said]] = {}
