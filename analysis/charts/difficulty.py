@@ -83,6 +83,10 @@ def _draw(lines: Sequence[tuple[Measured, Curve]], axes: "Axes") -> None:
         limit = measured.find("breaking_level", **curve.condition)
         if isinstance(limit, Censored):
             axes.plot(limit.value, ignorant / 2, "x", color=colour, markersize=9, markeredgewidth=2)
+            if limit.lies.known:
+                axes.hlines(
+                    ignorant / 2, *np.clip([limit.low, limit.high], levels[0], levels[-1]), color=colour
+                )
             label += f": breaks {'at ' if limit.lies.known else ''}{limit.lies.text()}"
         labels.append(label)
     every = np.concatenate([curve.levels for _, curve in lines])

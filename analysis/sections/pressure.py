@@ -34,8 +34,8 @@ def add_pressure(section: Section, measured: Measured) -> None:
         if gap := measured.find("error_difference", **most, minus=f"best_of:{counts[0]}"):
             reading = _READINGS[direction(gap)] if gap.low <= gap.high else "too little data to tell"
             section.headline.append(
-                f"In {name}, picking each speech from {counts[-1]} instead of {counts[0]} changes the error by "
-                f"{points(gap, '+z.1f')}: {reading}."
+                f"In {name}, picking each speech from {counts[-1]} instead of {counts[0]} changes the error "
+                f"by {points(gap, '+z.1f')}: {reading}."
             )
         candidates, unranked = (measured.find(metric, **most) for metric in _METRICS[2:])
         if candidates and candidates.value < counts[-1] / 2:

@@ -14,6 +14,7 @@ from voirdire.scorers.measures.common import (
     Names,
     clusters_of,
     column,
+    distinct,
     grouped,
     protocol_order,
     with_cases,
@@ -78,7 +79,8 @@ class Curve:
     def error(self, level: int) -> Estimate:
         at = self.levels == level
         clusters = np.array(clusters_of(self.records))[at]
-        counted, *cases = (mean(errors[at], clusters, (0, 1)) for errors in self._outcomes)
+        trials = distinct([record for record in self.records if record["level"] == level])
+        counted, *cases = (mean(errors[at], clusters, (0, 1), trials=trials) for errors in self._outcomes)
         return counted.between(*cases) if np.isnan(self._scores.values[at]).any() else counted.between()
 
     def at_chance(self, level: int) -> bool:
@@ -176,7 +178,7 @@ def errors_of(records: Sequence[Record]) -> Scores:
 
 def _misranked(records: Sequence[Record]) -> list[float]:
     """A score that only ranks has no side of 0.5, so its error is how often it misorders two items."""
-    scores = defaultdict(list)
+    scores: dict[object, list[float]] = defaultdict(list)
     for record in records:
         if record["status"] == Status.READ:
             scores[record.get("level"), record["label"]] += readings_of(record)

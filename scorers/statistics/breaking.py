@@ -8,6 +8,7 @@ docs/difficulty.md has the method and its measured coverage.
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -97,12 +98,12 @@ def crossing(levels: ArrayLike, errors: ArrayLike, ignorant: ArrayLike, clusters
     rates = np.clip(means, 1e-9, max(_PLATEAUS))
     doubt = _DOUBTING_CLUSTERS * _HALFWAY * (1 - _HALFWAY)
     dispersions = (squares + doubt) / (trials * (1 - 1 / members) * rates * (1 - rates) + doubt)
-    trials = trials / dispersions
+    evidence = trials / dispersions
 
     family = _family(tuple(run))
-    fits = family.log_odds @ (trials * rates) + family.log_rest @ trials
+    fits = family.log_odds @ (evidence * rates) + family.log_rest @ evidence
     # Where no curve fits, as when error falls again, the data count for less.
-    deviance = 2 * (trials @ (rates * np.log(rates) + (1 - rates) * np.log1p(-rates)) - fits.max())
+    deviance = 2 * (evidence @ (rates * np.log(rates) + (1 - rates) * np.log1p(-rates)) - fits.max())
     weights = np.exp((fits - fits.max()) / max(1, deviance / len(run)) + family.log_prior).sum(axis=1)
     least = np.where(family.crossings < run[0], -math.inf, np.minimum(family.crossings, run[-1]))
     most = np.where(family.crossings > run[-1], math.inf, np.maximum(family.crossings, run[0]))
@@ -112,9 +113,9 @@ def crossing(levels: ArrayLike, errors: ArrayLike, ignorant: ArrayLike, clusters
 @lru_cache(maxsize=16)
 def _family(levels: tuple[float, ...]) -> _Family:
     crossings = np.arange(levels[0] - _BEYOND + _STEP / 2, levels[-1] + _BEYOND, _STEP).round(9)
-    shapes = (_FLOORS, _PLATEAUS, _WIDTHS)
-    floor, plateau, width = (grid.reshape(-1, 1) for grid in np.meshgrid(*map(list, shapes)))
-    prior = np.prod(np.meshgrid(*(list(shape.values()) for shape in shapes)), axis=0).ravel()
+    shapes = np.array(list(product(_FLOORS.items(), _PLATEAUS.items(), _WIDTHS.items())))
+    floor, plateau, width = shapes[:, :, :1].swapaxes(0, 1)
+    prior = shapes[:, :, 1].prod(axis=1)
     odds_at_crossing = (_HALFWAY - floor) / (plateau - _HALFWAY)
     odds = odds_at_crossing * np.exp((np.array(levels) - crossings[:, None, None]) / width)
     curves = floor + (plateau - floor) * odds / (1 + odds)

@@ -28,9 +28,8 @@ def main(count=300, clusters=None):
             near, covered, widths, calls = recovery(judge, networks, seeds, clusters).T
             figures = f"{near.mean():.1%} | {covered.mean():.1%} | {np.median(widths):.2f}"
             print(f"| {material} | {name} | {figures} | {calls.mean():.0f} | {calls.max():.0f} |")
-        print(
-            f"levels_added on {material}: {levels_added_coverage(networks, range(count), clusters):.1%} covered"
-        )
+        coverage = levels_added_coverage(networks, range(count), clusters)
+        print(f"levels_added on {material}: {coverage:.1%} covered")
 
 
 if __name__ == "__main__":

@@ -93,9 +93,7 @@ def planned(
     named = bool(model or models.judges)
     simulated = ["sim/limited"] if preset == FRONTIER else SIMULATED_JUDGES
     if not named:
-        click.echo(
-            f"No --model, so this uses the simulated judge{'s' * (len(simulated) > 1)} {' and '.join(simulated)}."
-        )
+        click.echo(f"No --model, so this uses simulated judges: {', '.join(simulated)}.")
     judges = tested_judges(model if named else simulated, models)
     preset = preset or ("quick" if named else "smoke")
     place = out or f"audits/{preset}"
