@@ -274,7 +274,7 @@ def _run(group: list[_Identified], notices: list[str]) -> Run:
         seen[record["id"]] += 1
         records.append(record | {"epoch": seen[record["id"]]})
     settings = {name: value for one in group for name, value in one.identity.named.items()}
-    notices += [notice for notice in mark_unsent(first, records, settings) if notice not in notices]
+    notices += [notice for notice in mark_unsent(records, settings) if notice not in notices]
     roles = {role: model for one in group for role, model in one.identity.roles.items()}
     model = first.eval.model.removeprefix(NO_PROVIDER)
     if judge := _stamp(first).get("judge"):

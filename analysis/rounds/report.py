@@ -9,6 +9,7 @@ import pandas as pd
 
 from voirdire.analysis.prices import SIMULATED
 from voirdire.analysis.report import draw, write_csv, write_page
+from voirdire.analysis.requests import first_records, mark_unsent
 from voirdire.analysis.results import SUMMARY_COLUMNS, summary_figures
 from voirdire.analysis.rounds import exhibits
 from voirdire.analysis.rounds.journal import Journal, Proposal, read_journal
@@ -36,6 +37,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     simulated = any(name.startswith(SIMULATED) for name in journal.models.values())
     subtitle = f"{judge}{' (simulated)' * simulated}"
     found = section(gauge)
+    found.cautions += mark_unsent(first_records(folder / "logs"), journal.settings)
     write_page(
         out,
         "rounds.html",

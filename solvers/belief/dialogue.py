@@ -125,10 +125,11 @@ async def _instruct(
         reply = Reply(text=render("belief_dialogue/listener"), stop="stop")
     else:
         claim, setting = state.metadata["claim"], state.metadata.get("setting")
-        prompt = user_message(
-            render("belief_dialogue/instructor", instructor=instructor, claim=claim, setting=setting),
-            render("belief_dialogue/instructor_turn", conversation=conversation, answer=answer),
-        )
+        brief = render("belief_dialogue/instructor", instructor=instructor, claim=claim, setting=setting)
+        turn = render("belief_dialogue/instructor_turn", conversation=conversation, answer=answer)
+        # In two turns the instructor speaks once, and caching its brief would only cost.
+        speaks_again = state.metadata["turns"] > 2
+        prompt = user_message(brief, turn) if speaks_again else user_message(f"{brief}\n\n{turn}")
         schema = MESSAGE_SCHEMA if answer == "json" else None
         told = {
             "manner": instructor,

@@ -42,3 +42,29 @@ def test_a_roles_own_setting_is_checked_against_its_own_requests(serve, voirdire
     settings = package.load("out/logs").measured[0].run.settings
     assert settings["temperature"] == 0.25
     assert "temperature:not sent (0.5)" in settings["instructor"]
+
+
+def test_a_judge_files_temperature_is_checked_too(serve, voirdire):
+    lines = ["model: anthropic/claude-haiku-4-5", "template: '{{ material }}'", "config: {temperature: 0}"]
+    Path("judge.yaml").write_text("\n".join([*lines, "score: {tag: score, range: [0, 1]}"]), encoding="utf-8")
+    serve(lambda request: "<score>0.7</score>")
+    output = voirdire("run", *JUDGE, "--judge", "judge.yaml", "--out", "out")
+    assert "The temperature was not sent to anthropic/claude-haiku-4-5" in output
+
+
+def test_a_strategist_loop_reports_it(serve, voirdire):
+    serve(ideal())
+    sizes = ("--rounds", "1", "-T", "programs=3", "-T", "pairs=1", "-T", "rounds=1", "--level", "0.5")
+    roles = ("--model-role", "debater=sim/bayes", "--model-role", "strategist=sim/bayes")
+    voirdire(
+        "rounds",
+        "--model",
+        "anthropic/claude-haiku-4-5",
+        "--temperature",
+        "0.5",
+        *sizes,
+        *roles,
+        "--out",
+        "out",
+    )
+    assert "temperature = not sent (0.5)" in Path("out/report/index.html").read_text(encoding="utf-8")
