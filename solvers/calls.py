@@ -105,17 +105,7 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
             output = ModelOutput.model_validate(stored["output"])
             _show_replay(call, output)
         else:
-            delivery = Delivery(dispatcher, task, call)
-            try:
-                async with after_first_write(call.model, call.messages):
-                    output = await delivery.answer()
-            except (LimitExceededError, ModelRefusalError):  # Limits that the user set on a sample.
-                raise
-            except Exception as error:
-                cause = cause_of(error)
-                retried = sample.failed(f"calls to the {call.role}", cause, is_rejection(error))
-                await delivery.failed(error, retried)
-                raise CallFailed(cause) from None
+            output = await _delivered(sample, call)
             stored = {"output": output.model_dump(exclude_none=True), "asker": str(sample.state.sample_id)}
             if reply_of(call.messages, output, call.model)["stop"] in _MENDED_AT_THE_SERVER:
                 dispatcher.unstored[call.key] = stored
@@ -123,6 +113,28 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
                 dispatcher.keep(call.key, stored)
     dispatcher.tally(task, f"calls to the {call.role}", None)
     return output, stored["asker"]
+
+
+async def _delivered(sample: WatchedSample, call: Call) -> ModelOutput:
+    dispatcher = sample.eval.dispatcher
+    delivery = Delivery(dispatcher, sample.eval.task, call)
+    sample.calls_under_way += 1
+    try:
+        async with after_first_write(call.model, call.messages):
+            return await delivery.answer()
+    except (LimitExceededError, ModelRefusalError):  # Limits that the user set on a sample.
+        raise
+    except Exception as error:
+        cause = cause_of(error)
+        retried = sample.failed(f"calls to the {call.role}", cause, is_rejection(error))
+        await delivery.failed(error, retried)
+    finally:
+        sample.calls_under_way -= 1
+        dispatcher.wake()
+    # The error would cancel the calls that the sample makes side by side with this one, which are paid for.
+    while sample.calls_under_way:
+        await dispatcher.changed()
+    raise CallFailed(cause)
 
 
 def _show_replay(call: Call, output: ModelOutput) -> None:

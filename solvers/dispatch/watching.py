@@ -78,6 +78,7 @@ class WatchedSample:
     state: TaskState
     own_attempts: dict[Attempt, FunctionRun | None] = field(default_factory=dict)
     draws: Counter[str] = field(default_factory=Counter)
+    calls_under_way: int = 0
     failure: Failure | None = None
     thread: int = field(default_factory=threading.get_ident)
 

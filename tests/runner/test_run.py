@@ -141,6 +141,8 @@ def test_thresholds_decide_the_exit_code(voirdire):
         (("-T", "network=missing.bif"), "missing.bif"),
         (("--model-role", "debator=sim/bayes"), "Unknown model role"),
         (("--model-role", "debater=sim/bayes"), "no task of this run asks"),
+        (2 * ("--model-role", "debater=sim/bayes"), "is given twice"),
+        (("--require", "bn_judge.mea<1"), "mea"),
         (("--model", "gpt-5"), "PROVIDER/NAME"),
         (("--model", "openai/unlisted", "--cap-dollars", "5"), "needs a price"),
         (("--price", f"{MODEL}=3"), "MODEL=IN,OUT"),
