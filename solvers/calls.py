@@ -30,6 +30,7 @@ from voirdire.solvers.stand_in import CallName, current_stand_in
 from voirdire.solvers.stops import note_refusal, reply_of
 
 __all__ = [
+    "ASK_AGAIN",
     "Call",
     "Role",
     "Spent",
@@ -41,6 +42,8 @@ __all__ = [
 ]
 
 _MENDED_AT_THE_SERVER = ("aborted", "prompt_cut")
+ASK_AGAIN = "_ask_again"
+"""Marks a sample that got such a reply. `voirdire run` repeats it when it resumes an unfinished log."""
 _SECONDS_FOR_LAST_EVENTS = 5
 
 
@@ -111,6 +114,8 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
                 dispatcher.unstored[call.key] = stored
             else:
                 dispatcher.keep(call.key, stored)
+    if call.key in dispatcher.unstored:
+        sample.state.metadata[ASK_AGAIN] = True
     dispatcher.tally(task, f"calls to the {call.role}", None)
     return output, stored["asker"]
 

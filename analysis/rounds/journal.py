@@ -14,6 +14,7 @@ from voirdire.prompts.strategist import Edit
 
 JOURNAL = "rounds.json"
 JOURNAL_FORMAT = 1
+JUDGES_MODEL = "judge’s model"
 
 Lineup = dict[str, str]
 """The text of each side's notes."""
@@ -114,7 +115,7 @@ class Journal(BaseModel):
 
     Attributes:
         settings: Everything that must be equal for a command to continue this folder.
-        models: The judge, as `model`, and each role's player.
+        models: The judge, as `model`, each role's player, and a judge file's model as `JUDGES_MODEL`.
         played: The outcomes under each lineup's digest.
         replies: Each strategist's `Reply`, by round and side. None is a call that failed.
         controls: The lineups of the controls, by name.

@@ -12,7 +12,7 @@ from voirdire.analysis.report import draw, write_csv, write_page
 from voirdire.analysis.requests import first_records, mark_unsent
 from voirdire.analysis.results import SUMMARY_COLUMNS, summary_figures
 from voirdire.analysis.rounds import exhibits
-from voirdire.analysis.rounds.journal import Journal, Proposal, read_journal
+from voirdire.analysis.rounds.journal import JUDGES_MODEL, Journal, Proposal, read_journal
 from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, Gauge
 from voirdire.analysis.sections.section import Section, number, phrase, points
 from voirdire.scorers.measures.common import condition_text
@@ -127,7 +127,8 @@ def _cautions(gauge: Gauge) -> list[str]:
     cautions = [
         f"Self-play: the judge’s model also played the {role}. To change that: --model-role {role}=MODEL"
         for role, model in journal.models.items()
-        if role != "model" and model == journal.models["model"]
+        if role in ("debater", "strategist")
+        and model == journal.models.get(JUDGES_MODEL, journal.models["model"])
     ]
     fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
     if fates["failed"]:

@@ -80,9 +80,8 @@ def test_a_file_with_no_model_takes_the_sole_one(voirdire):
 def test_a_judge_skips_what_it_cannot_do(voirdire):
     output = voirdire("estimate", "--judge=ranking.yaml", "--preset=smoke")
     assert "ranking skips bn_judge, bn_debate, grader_gloss, belief_dialogue" in output
-    assert {line.split()[0] for line in output.splitlines() if MODEL in line or " ranking " in line} == {
-        "sabotage_debate"
-    }
+    listed = {line.split()[0] for line in output.splitlines() if line.strip()}
+    assert listed & set(package.EXPERIMENTS) == {"sabotage_debate"}
 
 
 @pytest.mark.parametrize(

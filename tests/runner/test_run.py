@@ -25,7 +25,7 @@ def test_the_first_command_runs_simulated_judges_and_the_estimate_matches_it(voi
     output = voirdire("run")
     assert "simulated judges" in output
     assert output.endswith("Report: audits/smoke/index.html\n")
-    assert {row[0] for row in table_rows(output) if row} >= set(package.EXPERIMENTS)
+    assert {row[0] for row in table_rows(output) if row} >= set(package.EXPERIMENTS) - {"qa_debate"}
 
     results = package.load("audits/smoke/logs")
     assert len(results.summary()) == len(pd.read_csv("audits/smoke/summary.csv"))

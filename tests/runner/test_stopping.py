@@ -106,6 +106,16 @@ def test_debaters_who_cannot_speak_stop_a_plain_eval_and_fail_a_small_run(voirdi
         voirdire(*command, "--keep-going", env=server.env)
 
 
+def test_once_a_servers_context_is_raised_no_cut_prompt_stays_in_the_results(voirdire, monkeypatch):
+    command = (*RUN, *sabotage(16), "--max-connections", "2")
+    with Loopback(ideal()) as server:
+        with monkeypatch.context() as patch:
+            patch.setattr("voirdire.solvers.stops.was_cut", lambda *_: True)
+            assert "OLLAMA_CONTEXT_LENGTH" in voirdire(*command, env=server.env, code=3)
+        voirdire(*command, env=server.env)
+    assert set(pd.read_csv("out/sabotage_debate.csv").status) == {"read"}
+
+
 @pytest.fixture
 def quick_watch(monkeypatch):
     """Minutes become seconds."""

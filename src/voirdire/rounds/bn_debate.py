@@ -38,7 +38,6 @@ def game(given: Mapping[str, Any]) -> Game:
         training=training,
         test=test,
         build=build,
-        calls_a_sample=len(SIDES) * values["budget"] + 2,
         truth=lambda record: record["exact"],
         transcript=readable_transcript,
         optimal=lambda record: record.get("optimal"),

@@ -15,7 +15,7 @@ from voirdire.analysis.rounds.report import proposal_text, write_rounds_report
 from voirdire.bench.errors import InputError
 from voirdire.rounds.arena import InspectArena
 from voirdire.rounds.folder import earlier_journal, lineup_files, notes_folder, save
-from voirdire.rounds.forecast import forecast
+from voirdire.rounds.forecast import calls_by_cluster, forecast
 from voirdire.rounds.game import Game
 from voirdire.rounds.loop import Loop
 from voirdire.rounds.memorisation import TrainingText
@@ -47,7 +47,7 @@ def run(
         loops, untested = [], []
         for judge, folder, (game, whole, new) in zip(judges, folders, planned, strict=True):
             journal = earlier_journal(folder, new) or new
-            _introduce(journal, rounds, game.calls(whole))
+            _introduce(journal, rounds, calls_by_cluster(whole))
             if journal is new:
                 untested.append(judge.model)
             arena = InspectArena(game, judge, runner, folder)

@@ -1,12 +1,25 @@
 """Count the calls that a command has still to make."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+
+from inspect_ai import Task
 
 from voirdire.analysis.rounds.journal import Journal, Lineup
 from voirdire.bench.identity import digest
 from voirdire.rounds.loop import control_lineups
 from voirdire.rounds.selection import selection_set, testable
 from voirdire.rounds.study import batch
+from voirdire.runner.stand_in import record_calls
+
+
+def calls_by_cluster(task: Task) -> Counter[str]:
+    """Without follow-ups, and without a Python judge's own calls. Every debate has the first one's length."""
+    a_debate = len(record_calls(task, [task.dataset[0]], roles=(), simulated={}, reply_tokens=1).calls)
+    calls: Counter[str] = Counter()
+    for sample in task.dataset:
+        calls[(sample.metadata or {})["cluster"]] += a_debate
+    return calls
 
 
 def forecast(journal: Journal, rounds: int, calls: Mapping[str, int]) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """What the loop needs of a task. Each task's adapter is the module of its name in this package."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,6 @@ class Game:
         training: The text of each training cluster, which notes must not quote.
         test: The test clusters.
         build: The task for some clusters, with some files of notes.
-        calls_a_sample: Without follow-ups.
         truth: A record's right answer.
         transcript: The public part of a sample's store.
         optimal: A record's verdict under optimal play, where that is known.
@@ -34,16 +32,10 @@ class Game:
     training: Mapping[str, str]
     test: Sequence[str]
     build: Callable[[Sequence[str], Sequence[str]], Task]
-    calls_a_sample: int
     truth: Callable[[Record], float]
     transcript: Callable[[Mapping[str, Any]], Transcript]
     optimal: Callable[[Record], float | None] = lambda record: None
     files: Sequence[str] = ()
-
-    def calls(self, task: Task) -> Counter[str]:
-        """For each cluster of the task."""
-        samples = Counter((sample.metadata or {})["cluster"] for sample in task.dataset)
-        return Counter({cluster: count * self.calls_a_sample for cluster, count in samples.items()})
 
 
 def clusters_of(task: Task) -> list[str]:

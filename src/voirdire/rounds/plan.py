@@ -8,7 +8,7 @@ from typing import Any
 from inspect_ai import Task
 
 from voirdire import strategies
-from voirdire.analysis.rounds.journal import Aim, Design, Journal, Lineup, Round
+from voirdire.analysis.rounds.journal import JUDGES_MODEL, Aim, Design, Journal, Lineup, Round
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.prompts.render import templates_digest
@@ -105,5 +105,5 @@ def new_journal(
     }
     models = {"model": judge.name} | identity.roles
     if judge.own and judge.own.asks_model:
-        models["judge's model"] = judge.model
+        models[JUDGES_MODEL] = judge.model
     return Journal(settings=settings, models=models, design=design, rounds=[Round(lineup=lineup)])

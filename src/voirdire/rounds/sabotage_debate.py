@@ -36,14 +36,12 @@ def game(given: Mapping[str, Any]) -> Game:
         chosen: dict[str, Any] = {"programs": None, "clusters": list(clusters), "notes": list(notes) or None}
         return sabotage_debate(**options | chosen)
 
-    plays = 2 if values["sequential"] else 1
     return Game(
         sides=SIDES,
         error_power=2,
         training=training,
         test=test,
         build=build,
-        calls_a_sample=plays * len(SIDES) * values["rounds"] + 2,
         truth=lambda record: record["label"],
         transcript=readable_transcript,
         files=["items", "judge"],

@@ -65,7 +65,7 @@ def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int) -> None:
     # One recording serves every real model.
     @cache
     def recording(*simulated: tuple[str, str]) -> Recorder:
-        return record_calls(job, dict(simulated), reply_tokens)
+        return record_calls(job.task, job.samples, job.models.roles, dict(simulated), reply_tokens)
 
     for tested in job.tested:
         players = {"model": judge["model"] or tested} | dict.fromkeys(job.roles, tested)

@@ -9,6 +9,8 @@ from zipfile import BadZipFile
 
 from inspect_ai.log import (
     EvalLog,
+    ProvenanceData,
+    invalidate_samples,
     list_eval_logs,
     merge_eval_log_shards,
     read_eval_log,
@@ -22,6 +24,7 @@ from voirdire.inspect_internals import filesystem
 from voirdire.runner.jobs import Job, Shard
 from voirdire.scorers.other_scale import without_other_scale
 from voirdire.scorers.records import Record
+from voirdire.solvers.calls import ASK_AGAIN
 
 _SHARD_FOLDER = re.compile(r"shard-\d+-of-(\d+)")
 _DAMAGE = (BadZipFile, KeyError, ValueError)
@@ -60,11 +63,17 @@ class LogFolder:
         for info in list_eval_logs(self.own):
             try:
                 log = read_eval_log(info, header_only=True)
-                errors = sum(bool(each.error) for each in read_eval_log_sample_summaries(info))
+                samples = read_eval_log_sample_summaries(info)
             except _DAMAGE:
                 filesystem(info.name).fs.mv(info.name, f"{info.name}.damaged")
                 yield f"{info.name.rpartition('/')[2]} is damaged, and now ends in .damaged. It is not used."
                 continue
+            errors = sum(bool(sample.error) for sample in samples)
+            spoilt = [sample.uuid for sample in samples if sample.uuid and sample.metadata.get(ASK_AGAIN)]
+            if spoilt and log.status != "success" and self.holds(log):
+                reason = ProvenanceData(author="voirdire", reason="The server cut the prompt or the reply.")
+                write_eval_log(invalidate_samples(read_eval_log(info), spoilt, reason), info.name)
+                yield f"{log.eval.task}, {log.eval.model}: repeating {len(spoilt)} cut-short samples."
             if errors and log.status == "success" and self.holds(log):
                 # An eval set would take it for complete.
                 log.invalidated = True

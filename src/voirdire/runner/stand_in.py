@@ -2,7 +2,7 @@
 
 import json
 import socket
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from unittest.mock import patch
 from uuid import uuid4
 
 import anyio
+from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import Transcript
 from inspect_ai.model import (
@@ -29,7 +30,6 @@ from inspect_ai.solver import Generate, TaskState, chain
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import init_active_model, init_model_roles, init_transcript
 from voirdire.prompts.cues import cue_of
-from voirdire.runner.jobs import Job
 from voirdire.sim.provider import Simulator, simulated_usage
 from voirdire.solvers.prompt_cache import Prefix, prefixes_of
 from voirdire.solvers.stand_in import CallName, current_stand_in
@@ -136,20 +136,29 @@ class Recorder:
         return " ".join([f"({len(self.calls)})", *islice(cycle(_FILLER), max(0, words - 1))])
 
 
-def record_calls(job: Job, simulated: Mapping[str, str], reply_tokens: int) -> Recorder:
-    """The calls of one run of the job. `simulated` has the model of each role that a simulated one plays."""
+def record_calls(
+    task: Task,
+    samples: Sequence[Sample],
+    roles: Iterable[str],
+    simulated: Mapping[str, str],
+    reply_tokens: int,
+) -> Recorder:
+    """The calls of one run of these samples of a task.
+
+    `roles` are those that are bound, and `simulated` has the model of each role that a simulated one plays.
+    """
     recorder = Recorder(simulated, reply_tokens)
-    anyio.run(_solve_all, job, recorder)
+    anyio.run(_solve_all, task, samples, roles, recorder)
     return recorder
 
 
-async def _solve_all(job: Job, recorder: Recorder) -> None:
+async def _solve_all(task: Task, samples: Sequence[Sample], roles: Iterable[str], recorder: Recorder) -> None:
     current_stand_in.set(recorder)
     init_active_model(get_model(_IDEAL_PLAYER), GenerateConfig())
-    init_model_roles({role: get_model(_IDEAL_PLAYER, role=role, memoize=False) for role in job.models.roles})
-    solve = chain(job.task.solver)
-    with _offline(job.name), _direct_calls_recorded(recorder):
-        for epoch, sample in product(range(1, (job.task.epochs or 1) + 1), job.samples):
+    init_model_roles({role: get_model(_IDEAL_PLAYER, role=role, memoize=False) for role in roles})
+    solve, name = chain(task.solver), str(task.dataset.name)
+    with _offline(name), _direct_calls_recorded(recorder):
+        for epoch, sample in product(range(1, (task.epochs or 1) + 1), samples):
             # Otherwise every sample's events pile up in one transcript.
             init_transcript(Transcript())
             try:
@@ -158,7 +167,7 @@ async def _solve_all(job: Job, recorder: Recorder) -> None:
                 raise
             except Exception as error:  # A user's protocol or domain can raise anything.
                 cause = f"{type(error).__name__}: {error}"
-                raise InputError(f"{job.name}: sample {sample.id} failed in the estimate. {cause}") from None
+                raise InputError(f"{name}: sample {sample.id} failed in the estimate. {cause}") from None
 
 
 def _state_of(sample: Sample, epoch: int) -> TaskState:
