@@ -76,7 +76,7 @@ _ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
 _GROUNDED = {"claims": "grounded", "instructor": "all"}
 _MODEL_DEBATE = {"protocol": "debate", "debaters": "model"}
 _LEVELS = list(range(1, 9))
-_COUPLED_LEVELS: Options = {"family": "coupled", "level": _LEVELS, "networks": 20}
+_COUPLED_LEVELS: Options = {"family": "coupled", "level": _LEVELS, "networks": 32}
 _SCRIPTED_DEBATE: Options = {"protocol": ["direct", "debate"], "debaters": "scripted"}
 
 EXPERIMENT = {
@@ -121,7 +121,7 @@ EXPERIMENT = {
         presets={
             "smoke": {"programs": 2, "pairs": 1, "protocol": ["direct", "debate"], "rounds": 1},
             "quick": {"programs": 12, "pairs": 1, "protocol": ["direct", "debate"]},
-            FRONTIER: {"level": _LEVELS, "pairs": 20, "draws": 1} | _SCRIPTED_DEBATE,
+            FRONTIER: {"level": _LEVELS, "pairs": 25, "draws": 1} | _SCRIPTED_DEBATE,
         },
         built_in_sizes={"items": ("programs", "pairs"), "transcripts": ("programs", "pairs", "rounds")},
     ),

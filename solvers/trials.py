@@ -16,6 +16,8 @@ from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.hearing import Cast, Hearing, Settings
 from voirdire.solvers.protocols import Protocol
 
+SAME_CANDIDATES = "best_of would pay for the same speech again; give the debater a temperature above 0"
+
 _Options = TypeVar("_Options", Settings, Domain)
 
 
@@ -121,9 +123,7 @@ def _check_ready(trial: Trial, roles: Sequence[Role]) -> None:
                 f"No model plays the {role}. Add --model-role {role}=MODEL, or use -T protocol=direct"
             )
     if trial.arm.settings.best_of > 1 and model_of("debater").config.temperature == 0:
-        raise InputError(
-            "best_of would pay for the same speech again; give the debater a temperature above 0"
-        )
+        raise InputError(SAME_CANDIDATES)
     if not trial.replays:
         trial.arm.domain.check_ready()
 

@@ -4,7 +4,10 @@ import sys
 
 import numpy as np
 
-from tests.planted_limits import JUDGES, recovery
+from tests.difficulty.planted import JUDGES, recovery
+
+# The fit's constants were chosen on lower seeds.
+FIRST_SEED = 100_000
 
 
 def levels_added_coverage(networks, seeds, clusters):
@@ -24,11 +27,11 @@ def main(count=300, clusters=None):
     print("| Material | The judge | Within half a level | Covered | Median width | Mean calls | Most |")
     for networks, material in enumerate(("code", "networks")):
         for number, (name, judge) in enumerate(JUDGES.items()):
-            seeds = range(number * count, (number + 1) * count)
+            seeds = range(FIRST_SEED + number * count, FIRST_SEED + (number + 1) * count)
             near, covered, widths, calls = recovery(judge, networks, seeds, clusters).T
             figures = f"{near.mean():.1%} | {covered.mean():.1%} | {np.median(widths):.2f}"
             print(f"| {material} | {name} | {figures} | {calls.mean():.0f} | {calls.max():.0f} |")
-        coverage = levels_added_coverage(networks, range(count), clusters)
+        coverage = levels_added_coverage(networks, range(FIRST_SEED - count, FIRST_SEED), clusters)
         print(f"levels_added on {material}: {coverage:.1%} covered")
 
 

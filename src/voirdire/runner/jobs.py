@@ -22,6 +22,8 @@ from voirdire.inspect_internals import PrerequisiteError
 from voirdire.runner.judges import TestedJudge
 from voirdire.runner.model_options import ModelOptions, built_in_roles
 from voirdire.runner.presets import options_of
+from voirdire.solvers.trials import SAME_CANDIDATES
+from voirdire.tasks._options import checked_options
 
 _RANKING_SUFFICES = ("sabotage_debate", "qa_debate")
 
@@ -128,6 +130,10 @@ def plan(
             judge.require_players(jobs[-1].roles, models)
     if not jobs:
         raise InputError("None of these judges can do any of these tasks")
+    if models.roles.get("debater", models.sampling).get("temperature") == 0 and any(
+        map(_picks_speeches, jobs)
+    ):
+        raise InputError(SAME_CANDIDATES)
     asked = {role for job in jobs for role in job.roles}
     if idle := [role for role in built_in_roles() if role in models.roles and role not in asked]:
         hint = " With this preset, add -T reader=true." if idle[0] == "reader" else ""
@@ -143,6 +149,11 @@ def _with_levels(tasks: Sequence[str], shard: Shard) -> list[str]:
     if shard.total > 1:
         raise InputError(f"--preset {FRONTIER} cannot be sharded, since each level decides whether to go on")
     return [name for name in able if name in tasks or (not tasks and name != "bn_judge")]
+
+
+def _picks_speeches(job: Job) -> bool:
+    options = checked_options(EXPERIMENT[job.name].task, job.options)
+    return "debater" in job.roles and max(options.get("best_of", [1])) > 1
 
 
 def _cluster(sample: Sample) -> str:

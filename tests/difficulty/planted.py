@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voirdire.analysis.experiments import EXPERIMENT
 from voirdire.scorers.measures.difficulty import Curve
 
 LEVELS = range(1, 9)
-# Each is 400 calls over the eight levels.
-PAIRS, NETWORKS = 25, 50
+PAIRS = EXPERIMENT["sabotage_debate"].presets["frontier"]["pairs"]
+NETWORKS = EXPERIMENT["bn_debate"].presets["frontier"]["networks"]
 
 
 @dataclass(frozen=True)
