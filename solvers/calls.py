@@ -5,7 +5,15 @@ from collections.abc import Awaitable, Callable, Sequence
 import anyio
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelRefusalError, ModelUsage
+from inspect_ai.model import (
+    ChatMessage,
+    GenerateConfig,
+    Model,
+    ModelOutput,
+    ModelRefusalError,
+    ModelUsage,
+    model_roles,
+)
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import LimitExceededError
 
@@ -110,7 +118,11 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
         else:
             output = await _delivered(sample, call)
             stored = {"output": output.model_dump(exclude_none=True), "asker": str(sample.state.sample_id)}
-            if reply_of(call.messages, output, call.model)["stop"] in _MENDED_AT_THE_SERVER:
+            reply = reply_of(call.messages, output, call.model)
+            # A model that says nothing at all does so in every task, which need not each find that out.
+            silence = None if reply["text"].strip() else fault_of(call.model.role, reply)
+            dispatcher.server(task, call.model).replies.add(silence)
+            if reply["stop"] in _MENDED_AT_THE_SERVER:
                 dispatcher.unstored[call.key] = stored
             else:
                 dispatcher.keep(call.key, stored)
@@ -206,7 +218,7 @@ async def _run_watched(
 def note_reply(role: Role, usable: bool, reply: Reply) -> None:
     """Say whether a role's reply, after any follow-up, gave what was asked for."""
     if sample := current_sample():
-        _note(sample, role, None if usable else fault_of(role, reply))
+        _note(sample, role, None if usable else fault_of(role if role in model_roles() else None, reply))
 
 
 def _note(sample: WatchedSample, role: Role, fault: str | None) -> None:

@@ -56,7 +56,7 @@ class Dispatcher:
     """Sees every request of its tasks. A command has one for all, and under `inspect eval` each has its own.
 
     Attributes:
-        stops: Why tasks were stopped, as sentences for the user.
+        stops: Why each task was stopped, as sentences for the user, by its id.
         failures: The samples that ended in an error, by task, id and epoch.
         last_error: The cause of the latest of those.
         unstored: The replies that a later command should ask for again.
@@ -67,7 +67,7 @@ class Dispatcher:
     def __init__(self, store: Store, meter: Meter | None = None, keep_going: bool = False) -> None:
         self.store, self._meter = store, meter
         self.keep_going = keeps_going(keep_going)
-        self.stops: list[str] = []
+        self.stops: dict[str, str] = {}
         self.failures: dict[tuple[str, str, int], Failure] = {}
         self.last_error = ""
         self.unstored: dict[str, Any] = {}
@@ -135,8 +135,8 @@ class Dispatcher:
 
     async def stop(self, task: RunningTask, reason: str) -> None:
         """Cancel a task. Inspect would run one that scores its errors to the end, and pay for it."""
-        if reason not in self.stops:
-            self.stops.append(reason)
+        if task.id not in self.stops:
+            self.stops[task.id] = reason
             if self._meter is None:
                 logging.getLogger(__name__).error(reason)
         cancel_task(task.id)
@@ -165,6 +165,7 @@ class Dispatcher:
         reasons = [task.refusal, self._cannot_write, self._meter.stopped if self._meter else None]
         reasons += [server.down for server in task.servers]
         if not self.keep_going:
+            reasons += [server.replies.complaint() for server in task.servers]
             reasons += [tally.complaint() for tally in self._tallies[task.scope].values()]
         return next(filter(None, reasons), None)
 

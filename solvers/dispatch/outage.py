@@ -8,6 +8,7 @@ import anyio
 from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelOutput, ModelUsage
 
 from voirdire.solvers.dispatch.call import usage_of
+from voirdire.solvers.dispatch.unusable import Tally
 
 TEST_PROMPT = "Reply with the word OK."
 
@@ -24,6 +25,7 @@ class Server:
 
     Attributes:
         down: Why it is given up on, as a sentence for the user, or None.
+        replies: Those that it gave under this command, of which the empty ones are unusable.
         waiting: The scopes of the calls that wait for it.
         probing: Held while it is probed.
         most_in_batches: How many calls it is sent at once in batch mode.
@@ -33,6 +35,7 @@ class Server:
     def __init__(self, name: str, charge_probe: Callable[[str, ModelUsage], None]) -> None:
         self.name = name
         self.down: str | None = None
+        self.replies = Tally(f"replies of {name}")
         self.waiting: set[anyio.CancelScope] = set()
         self.probing = anyio.Lock()
         self.most_in_batches, self.rejected_batches = math.inf, 0

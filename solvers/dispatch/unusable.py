@@ -13,6 +13,7 @@ KEEP_GOING = "VOIRDIRE_KEEP_GOING"
 _FEWEST_TO_STOP, _SHARE_TO_STOP = 20, 0.9
 _SHOWN_CHARACTERS = 200
 _IN_METADATA = "_unusable_"
+_HINT = f"To accept that, add --keep-going, or under inspect eval set {KEEP_GOING}=1."
 
 
 def keeps_going(option: bool) -> bool:
@@ -42,25 +43,22 @@ class Tally:
         """Sentences for the user, if nearly all are unusable."""
         if self.total < fewest or self.unusable < _SHARE_TO_STOP * self.total:
             return None
-        return (
-            f"{self.unusable} of {self.total} {self.subject} were unusable. {self.example}\n"
-            f"To accept that, add --keep-going, or under inspect eval set {KEEP_GOING}=1."
-        )
+        return f"{self.unusable} of {self.total} {self.subject} were unusable. {self.example}\n{_HINT}"
 
 
-def fault_of(role: str, reply: Reply) -> str:
-    """An unusable reply, its cause, and the option that mends it."""
+def fault_of(role: str | None, reply: Reply) -> str:
+    """An unusable reply, its cause, and the option that mends it. `role` is None unless it is bound."""
     text, stop = reply["text"].strip(), reply["stop"]
     if stop == "max_tokens":
         cause = "It reached its limit of tokens, which reasoning counts towards. " + (
             "Raise --max-tokens, or lower --reasoning-effort."
-            if role == "model"
+            if role is None
             else f"Raise it with --model-role '{role}={{model: MODEL, max_tokens: 16000}}'."
         )
     elif stop in ("model_length", "prompt_cut"):
         cause = "The prompt does not fit the model's context. Raise it, as with OLLAMA_CONTEXT_LENGTH."
     elif stop == "content_filter" or is_refusal(text):
-        option = "--model" if role == "model" else f"--model-role {role}=MODEL"
+        option = "--model" if role is None else f"--model-role {role}=MODEL"
         category = f" ({reply['category']})" if "category" in reply else ""
         cause = f"The model refused{category}. Choose another with {option}."
     elif stop == "aborted":
@@ -71,6 +69,12 @@ def fault_of(role: str, reply: Reply) -> str:
         cause = "It is not in the format asked for. Try -T answer=json, or check a judge file's score."
     shown = text if len(text) <= _SHOWN_CHARACTERS else f"…{text[-_SHOWN_CHARACTERS:]}"
     return f"One reply was {shown!r}. {cause}"
+
+
+def joined(reasons: Iterable[str]) -> str:
+    """Reasons to stop, one a line, with the advice that several share given once at the end."""
+    lines = dict.fromkeys(line for reason in reasons for line in reason.splitlines())
+    return "\n".join(sorted(lines, key=_HINT.__eq__))
 
 
 def note_in_sample(metadata: dict[str, Any], role: str, fault: str | None) -> None:

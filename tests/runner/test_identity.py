@@ -37,7 +37,8 @@ def test_another_server_under_the_same_name_is_another_judge(voirdire, by):
         for server in (first, second):
             option = ("--model-base-url", f"{server.url}/v1") if by == "option" else ()
             env = first.env if option else server.env
-            voirdire("run", *JUDGE, "--model", MODEL, "--out", "out", *option, env=env)
+            output = voirdire("run", *JUDGE, "--model", MODEL, "--out", "out", *option, env=env)
+    assert f"another run, because server was {first.url}/v1 and is now {second.url}/v1." in output
     assert len(paid(first)) == len(paid(second)) == 8
     assert set(pd.read_csv("out/bn_judge.csv").verdict) == {0.9}
     assert "is reported as 2 runs, which differ in: server." in voirdire("report", "out/logs")

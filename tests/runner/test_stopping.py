@@ -90,9 +90,16 @@ def test_a_judge_of_no_use_is_stopped_early(voirdire, reply, advice):
     assert len({request.messages[0].text for request in server.requests}) <= 30
 
 
+def test_empty_replies_stop_all_of_a_models_tasks_at_once(voirdire):
+    with Loopback(after_the_test_call(lambda _: Fault.ONLY_THOUGHT)) as server:
+        output = voirdire(*RUN, "--preset=smoke", "--max-connections=2", env=server.env, code=3)
+    assert len(paid(server)) <= 22
+    assert output.count("--keep-going") == 1
+
+
 def test_debaters_who_cannot_speak_stop_a_plain_eval_and_fail_a_small_run(voirdire, inspect, caplog):
     def respond(request):
-        return Fault.EMPTY if request.api == "messages" else ideal()(request)
+        return Fault.REFUSED if request.api == "messages" else ideal()(request)
 
     roles = {"model_roles": {"debater": MODELS["messages"]}, "max_samples": 2}
     command = (*RUN, *sabotage(2, "debate"), "--model-role", f"debater={MODELS['messages']}")

@@ -130,7 +130,7 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
 
     from voirdire.analysis.results import load
     from voirdire.cli.closing import show, thresholds_met
-    from voirdire.solvers.dispatch.unusable import keeps_going
+    from voirdire.solvers.dispatch.unusable import joined, keeps_going
 
     # Two shards may finish together.
     with FileLock(out / ".report.lock"):
@@ -139,7 +139,7 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
         results = load(folder.root, only=folder.holds).priced(models.price)
         show(results, out)
     if complaints := _complaints([each.run for each in results.measured], keeps_going(models.keep_going)):
-        click.echo("\n".join(complaints), err=True)
+        click.echo(joined(complaints), err=True)
         raise SystemExit(UNFINISHED)
     if not thresholds_met(results, thresholds):
         raise SystemExit(THRESHOLD_MISSED)
@@ -157,7 +157,7 @@ def _complaints(runs: Sequence["Run"], keep_going: bool) -> list[str]:
         errored = sum(record["status"] == "errored" for record in run.records)
         sentence = (
             f"{name}: {errored} of {len(run.records)} samples ended in an error and count as unread. "
-            "The logs have the cause, and the same command retries them."
+            "Once their cause is mended, the same command retries them."
         )
         if errored > MOST_ERROR_SHARE * len(run.records) and not keep_going:
             complaints.append(sentence)

@@ -54,4 +54,6 @@ def run_jobs(runner: Runner, folder: LogFolder, checked: set[str]) -> bool:
         raise Stopped(
             f"{errors['passing']} samples ended in an error, such as {runner.dispatcher.last_error}"
         )
+    if errors:
+        click.echo(f"The last sample that failed had {runner.dispatcher.last_error}", err=True)
     return True

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 
 from inspect_ai.log import (
     EvalLog,
+    EvalSampleSummary,
     ProvenanceData,
     invalidate_samples,
     list_eval_logs,
@@ -25,6 +26,7 @@ from voirdire.runner.jobs import Job, Shard
 from voirdire.scorers.other_scale import without_other_scale
 from voirdire.scorers.records import Record
 from voirdire.solvers.calls import ASK_AGAIN
+from voirdire.solvers.identity import CARRIED, changes, logged_identity
 
 _SHARD_FOLDER = re.compile(r"shard-\d+-of-(\d+)")
 _DAMAGE = (BadZipFile, KeyError, ValueError)
@@ -68,17 +70,32 @@ class LogFolder:
                 filesystem(info.name).fs.mv(info.name, f"{info.name}.damaged")
                 yield f"{info.name.rpartition('/')[2]} is damaged, and now ends in .damaged. It is not used."
                 continue
+            if not self.holds(log):
+                yield from self._why_afresh(log, samples)
+                continue
             errors = sum(bool(sample.error) for sample in samples)
             spoilt = [sample.uuid for sample in samples if sample.uuid and sample.metadata.get(ASK_AGAIN)]
-            if spoilt and log.status != "success" and self.holds(log):
+            if spoilt and log.status != "success":
                 reason = ProvenanceData(author="voirdire", reason="The server cut the prompt or the reply.")
                 write_eval_log(invalidate_samples(read_eval_log(info), spoilt, reason), info.name)
                 yield f"{log.eval.task}, {log.eval.model}: repeating {len(spoilt)} cut-short samples."
-            if errors and log.status == "success" and self.holds(log):
+            if errors and log.status == "success":
                 # An eval set would take it for complete.
                 log.invalidated = True
                 write_eval_log(log, info.name, header_only=True)
                 yield f"{log.eval.task}, {log.eval.model}: retrying {errors} samples that did not finish."
+
+    def _why_afresh(self, log: EvalLog, samples: Sequence[EvalSampleSummary]) -> Iterator[str]:
+        """How the identity of another run's log differs, if one of these jobs could be taken for it."""
+        stamp = (log.eval.metadata or {}).get("voirdire")
+        if not stamp or not samples:
+            return
+        was = logged_identity(log.eval, log.plan, samples[0].metadata.get(CARRIED, {})).named
+        for job in self.jobs:
+            if job.name == stamp["experiment"] and log.eval.model in job.tested:
+                now = job.models.identity(job.task, log.eval.model).named
+                if was.get("judge_name") == now.get("judge_name") and (difference := changes(was, now)):
+                    yield f"{job.name}, {log.eval.model}: an old log is another run, because {difference}."
 
     def unfinished(self, number: int) -> list[tuple[Job, str]]:
         """The jobs, each with a model, that a shard has yet to finish."""

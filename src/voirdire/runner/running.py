@@ -27,7 +27,7 @@ from voirdire.solvers.dispatch.delivery import batch_refusal
 from voirdire.solvers.dispatch.dispatcher import Dispatcher
 from voirdire.solvers.dispatch.outage import TEST_PROMPT, cause_of
 from voirdire.solvers.dispatch.store import Store
-from voirdire.solvers.dispatch.unusable import fault_of
+from voirdire.solvers.dispatch.unusable import fault_of, joined
 from voirdire.solvers.dispatch.watching import command_dispatcher
 from voirdire.solvers.stops import reply_of
 
@@ -85,7 +85,7 @@ class Runner:
             return
         for name in models:
             if name != NO_MODEL:
-                self._test("model", options.tested(name, memoize=False))
+                self._test(None, options.tested(name, memoize=False))
         for role in {str(settings): role for role, settings in options.roles.items()}.values():
             self._test(role, options.player(role))
 
@@ -109,14 +109,14 @@ class Runner:
                 raise
         finally:
             command_dispatcher.reset(token)
-        if reasons := dict.fromkeys([*self.dispatcher.stops, *self.dispatcher.outages()]):
-            raise Stopped("\n".join(reasons))
+        if reasons := [*self.dispatcher.stops.values(), *self.dispatcher.outages()]:
+            raise Stopped(joined(reasons))
         return result
 
     def _price_of(self, model: str) -> ModelCost | None:
         return self.prices.get(model) or prices_of([model]).get(model)
 
-    def _test(self, role: str, model: Model) -> None:
+    def _test(self, role: str | None, model: Model) -> None:
         messages = [ChatMessageUser(content=TEST_PROMPT)]
         # Inside a batch, a bad key looks like a passing fault and is retried.
         direct = GenerateConfig(batch=False, cache=False, reasoning_summary="none")
