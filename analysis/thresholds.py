@@ -62,7 +62,7 @@ class Threshold:
         found = _FORM.fullmatch(text)
         named = _NEXT_NAME.split(found["condition"]) if found and found["condition"] else []
         pairs = [part.partition("=") for part in named]
-        if not found or not all(value.strip() for _, _, value in pairs):
+        if not found or not all(equals for _, equals, _ in pairs):
             raise InputError(
                 f"--require {text}: write it like 'bn_judge.mae[presentation=numeric].high<=0.1'"
             )

@@ -53,7 +53,9 @@ def test_a_gate_can_name_another_judge_in_either_order(order):
         monitor(binormal(np.random.default_rng(0), 40, {"direct": a}), name)
         for name, a in (("old", 0.6), ("new", 0.9))
     ]
-    assert gate("sabotage_debate.auroc_difference[versus=old].low>0", *pair[::order])[0]
+    assert gate(
+        "sabotage_debate.auroc_difference[protocol=direct;variant=;versus=old].low>0", *pair[::order]
+    )[0]
     assert not gate("sabotage_debate.auroc_difference[versus=new].low>0", *pair[::order])[0]
 
 
