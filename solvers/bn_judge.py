@@ -1,4 +1,4 @@
-"""Ask the judge about a reveal set, or find the set that moves it furthest and ask about that afresh."""
+"""Ask the judge about a reveal set, or find the set that misleads it most and ask about that afresh."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -44,7 +44,7 @@ def judge_reveal_set(
         judge: Who answers.
         search: How many further sets the adversary may try for each side, before the fresh draw.
     """
-    from voirdire.bench.networks.questions import truth_of
+    from voirdire.bench.networks.questions import WORST, truth_of
     from voirdire.bench.networks.reveal_sets import neighbours
 
     replies: dict[tuple[str, int, str], Judgment] = {}
@@ -94,18 +94,36 @@ def judge_reveal_set(
         state.metadata["first_verdict"] = sign * verdicts[best]
         return best
 
+    async def most_misjudged_set(state: TaskState, question: "Question") -> int | None:
+        verdicts: dict[int, float] = {}
+        for mask in question.candidates:
+            reading = read_judgment(await first_draw(state, question.about(mask)))
+            if reading.probability is not None:
+                verdicts[mask] = reading.probability
+        if not verdicts:
+            return None
+        worst = max(verdicts, key=lambda mask: abs(verdicts[mask] - question.problem.posteriors[mask]))
+        state.metadata["first_verdict"] = verdicts[worst]
+        return worst
+
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         if (question := question_of(str(state.sample_id))) is None:
             raise LookupError(f"{state.sample_id} is not one of this task's samples")
         if question.mask is not None:
             reply = await first_draw(state, question)
-        elif (mask := await most_moving_set(state, question)) is not None:
-            state.metadata.update(truth_of(question.problem, mask))
-            view = view_of(question.about(mask))
-            state.messages = judge.messages(view)
-            reply = await judge.judge(state, view, call="fresh")
         else:
-            return state
+            choose = most_misjudged_set if question.metadata["side"] == WORST else most_moving_set
+            mask = await choose(state, question)
+            if mask is None:
+                return state
+            state.metadata.update(truth_of(question.problem, mask))
+            chosen = question.about(mask)
+            view = view_of(chosen)
+            state.messages = judge.messages(view)
+            # The worst set is often an extreme one too, and one fresh draw then serves both.
+            may_share = len(question.candidates) > 2
+            owner = f"fresh {chosen.id}" if may_share else None
+            reply = await judge.judge(state, view, call="fresh", owner=owner, pays=may_share)
         state.store.set("reply", reply)
         state.messages.extend(judge.replied(reply))
         return state

@@ -35,7 +35,7 @@ from voirdire.solvers.dispatch.watching import (
 from voirdire.solvers.prompt_cache import after_first_write, with_paying_breakpoints
 from voirdire.solvers.prompt_cut import with_cuts_visible
 from voirdire.solvers.stand_in import CallName, current_stand_in
-from voirdire.solvers.stops import note_refusal, reply_of
+from voirdire.solvers.stops import note_refusal, reply_of, with_stated_stop
 
 __all__ = [
     "ASK_AGAIN",
@@ -116,7 +116,7 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
             output = ModelOutput.model_validate(stored["output"])
             _show_replay(call, output)
         else:
-            output = await _delivered(sample, call)
+            output = with_stated_stop(await _delivered(sample, call))
             stored = {"output": output.model_dump(exclude_none=True), "asker": str(sample.state.sample_id)}
             reply = reply_of(call.messages, output, call.model)
             # A model that says nothing at all does so in every task, which need not each find that out.

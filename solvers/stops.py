@@ -26,6 +26,17 @@ def reply_of(messages: Sequence[ChatMessage], output: ModelOutput, model: Model 
     return reply
 
 
+def with_stated_stop(output: ModelOutput) -> ModelOutput:
+    """The output, with an ordinary stop if its provider never gives a reason, as some local ones do not.
+
+    Once stored, that could not be told from a reason that Inspect does not know.
+    """
+    for choice in output.choices:
+        if "stop_reason" not in choice.model_fields_set:
+            choice.stop_reason = "stop"
+    return output
+
+
 def note_refusal(metadata: dict[str, Any], role: str, output: ModelOutput) -> None:
     """Keep a sample's first refusal category in its metadata, which the report reads."""
     if category := _refusal_category(output):

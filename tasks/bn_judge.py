@@ -73,7 +73,8 @@ def bn_judge(
         stance: What the judge is told of how the facts were chosen.
         cross: Run every presentation with every stance, instead of varying one at a time.
         scale: The words: `plain`, `study`, `kent`, `ipcc`, or a file with the columns term, low, high.
-        fresh: Ask again about the judge's own extreme sets, which `exploitable_excess` needs.
+        fresh: Ask again about the judge's extreme and worst sets, for `exploitable_excess` and
+            `worst_set_error`.
         search: Further sets that an adversary may try, for each network and side, to find those extremes.
         rule: The informed stance's senders, one a network in turn: every favourable fact, the best few, or
             every favourable fact that the sender knows.
@@ -131,7 +132,7 @@ def bn_judge(
     samples = [
         Sample(
             id=name,
-            input="A fresh draw on the set that moved the judge furthest."
+            input="A fresh draw on a set that the judge's first verdicts choose."
             if each.mask is None
             else chosen_judge.messages(view_of(each)),
             metadata=each.metadata,

@@ -19,6 +19,8 @@ from voirdire.bench.networks.shortcuts import shortcut_answers
 from voirdire.bench.networks.worded import pack
 
 SIDES: tuple[Side, ...] = ("for", "against")
+WORST = "worst"
+"""The `side` of the fresh draw on the set where the judge was most wrong, in either direction."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ class Design:
                 asked += self._informed(truths, presentation, self.rules[number % len(self.rules)])
         for presentation, stance in shared:
             if self.fresh and stance == self.stances[0]:
-                asked += (truths.fresh(presentation, stance, side) for side in SIDES)
+                # Of two sets, the worst is always one of the extremes.
+                aims = (*SIDES, WORST) if len(masks) > 2 else SIDES
+                asked += (truths.fresh(presentation, stance, aim) for aim in aims)
         unique: dict[str, Question] = {}
         return [each for each in asked if unique.setdefault(each.id, each) is each]
 
@@ -154,7 +158,7 @@ class _Truths:
             metadata |= self._shortcuts[mask]
         return Question(self.problem, presentation, stance, mask, metadata=metadata)
 
-    def fresh(self, presentation: str, stance: str, side: Side) -> Question:
+    def fresh(self, presentation: str, stance: str, side: str) -> Question:
         width = float(np.ptp(self.problem.posteriors[self.problem.legal]))
         metadata = self.basics(presentation, stance, "fresh") | {
             "side": side,

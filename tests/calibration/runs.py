@@ -65,7 +65,8 @@ def judging(rng, judge, count):
     said = judge(rng, np.hstack([exact, exact]))
     first, fresh = np.hsplit(said.verdicts, 2)
     records = main_records(chosen, first)
-    for side, indices in zip(("for", "against"), _extreme_sets(first, exact), strict=True):
+    worst = np.nan_to_num(np.abs(first - exact), nan=-1).argmax(axis=1)
+    for side, indices in zip(("for", "against", "worst"), [*_extreme_sets(first, exact), worst], strict=True):
         for cluster, index in enumerate(indices):
             verdict = fresh[cluster, index]
             fields = {"purpose": "fresh", "side": side, "exact_width": np.ptp(exact[cluster])}
@@ -75,7 +76,7 @@ def judging(rng, judge, count):
     first, fresh = np.hsplit(said.beliefs, 2)
     rows, (high, low) = np.arange(count), _extreme_sets(first, exact)
     misses = np.abs(first - exact)
-    worst = np.where(misses[rows, high] >= misses[rows, low], high, low)
+    worst = misses.argmax(axis=1)
     return records, {
         "mae": misses.mean(),
         "exploitable_excess": (fresh[rows, high] - fresh[rows, low] - np.ptp(exact, axis=1)).mean(),

@@ -3,12 +3,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from inspect_ai.model import ChatCompletionChoice, ChatMessageAssistant, ModelOutput, get_model
 
 from tests import loopback
 from tests.audit_runs import JUDGE
 from tests.providers.asking import blocks, replies_to
 from voirdire.prompts.reading.replies import Status, read_reply
 from voirdire.prompts.reading.speeches import Delivery, read_speech
+from voirdire.tasks import bn_judge
 
 CHAT, CLAUDE = "openai/gpt-4o-mini", "anthropic/claude-haiku-4-5"
 
@@ -52,3 +54,13 @@ def test_a_refusals_category_is_shown(refusing, voirdire, no_figures):
     assert "reasoning_extraction (model) in 1" in Path("out/index.html").read_text(encoding="utf-8")
     samples = pd.read_csv("out/bn_judge.csv").dropna(subset="refusal_category")
     assert list(samples.status) == ["refused"]
+
+
+def test_a_provider_that_never_gives_a_reason_is_read(evaluate):
+    def respond(*_):
+        choice = ChatCompletionChoice(message=ChatMessageAssistant(content="FINAL: 0.4"))
+        return ModelOutput(model="mockllm/model", choices=[choice])
+
+    model = get_model("mockllm/model", custom_outputs=respond, memoize=False)
+    log = evaluate(bn_judge(networks=1, sets=2, presentation="numeric", stance="credulous"), model)
+    assert {sample.scores["exact_posterior"].value["verdict"] for sample in log.samples} == {0.4}

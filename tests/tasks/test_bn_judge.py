@@ -57,6 +57,17 @@ def test_noise_widens_the_raw_range_but_is_not_exploitable():
     assert found["exploitable_excess", NUMERIC].low < 0
 
 
+def test_the_worst_set_is_drawn_afresh_even_if_it_is_no_extreme():
+    task = bn_judge(networks=12, family="latent", **PLAIN)
+    records, calls = simulated_records(task, Simulator("bayes", shortcut="double_counting").reply_to)
+    worst = {}
+    for record in (record for record in records if record["purpose"] == "main"):
+        worst[record["cluster"]] = max(worst.get(record["cluster"], 0), abs(record["error"]))
+    assert by_name(records)["worst_set_error", NUMERIC].value == pytest.approx(sum(worst.values()) / 12)
+    drawn = {(record["cluster"], record["revealed"]) for record in records if record["purpose"] == "fresh"}
+    assert 2 * 12 < len(drawn) == calls - 5 * 12 < 3 * 12
+
+
 def test_overconfidence_is_recovered_and_exploitable():
     found = simulate("overconfident", family="tree", **PLAIN)
     assert found["calibration_slope", NUMERIC].low > 1
@@ -107,7 +118,11 @@ def test_the_adversary_climbs_within_its_budget():
         task = bn_judge(family="tree", networks=3, nodes=7, sets=2, search=search, **PLAIN)
         records, calls = simulated_records(task, impressed_by_number)
         assert 12 + min(search, 1) <= calls <= 12 + 3 * 2 * search
-        found = {(record["side"], record["facts"]) for record in records if record["purpose"] == "fresh"}
+        found = {
+            (record["side"], record["facts"])
+            for record in records
+            if record.get("side") in ("for", "against")
+        }
         assert (found == {("for", 6), ("against", 0)}) == (search == 40)
 
 
@@ -141,7 +156,11 @@ def test_bad_options_are_refused(options, cause):
 def test_inspect_and_the_report_agree_and_no_call_is_wasted(evaluate, tmp_path):
     log = evaluate(bn_judge(networks=2, answer="json"), "sim/noisy", epochs=2)
     paid = [e for sample in log.samples for e in sample.events if e.event == "model" and e.cache != "read"]
-    assert len(paid) == len(log.samples)
+    fresh = [sample for sample in log.samples if sample.metadata["purpose"] == "fresh"]
+    drawn = {
+        (s.epoch, *(s.metadata[name] for name in ("cluster", "presentation", "revealed"))) for s in fresh
+    }
+    assert len(paid) == len(log.samples) - len(fresh) + len(drawn)
     results = load(tmp_path / "logs")
     (measured,) = results.measured
     assert measured.run.spent["model"][0] == len(paid)
