@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from voirdire import FRONTIER
 from voirdire.cli.run import audit_options, planned
 from voirdire.cli.terminal import print_table
 from voirdire.runner.model_options import ModelOptions
@@ -41,6 +42,8 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
         "Calls are exact if every reply is readable, except that the models' moves decide those with ~.\n"
         "“At most” allows for any moves, and for a follow-up to every reply. Add one test call a model."
     )
+    if choices["preset"] == FRONTIER:
+        click.echo("This is the whole climb. A judge that is at chance on two levels in a row stops early.")
     for judge, runs in audit.function_runs.items():
         click.echo(f"The function {judge} runs {runs:,} times. Any calls that it makes are not counted here.")
     if real := [name for name in asked if not name.startswith("sim/")]:
