@@ -9,6 +9,7 @@ from voirdire import FRONTIER
 from voirdire.analysis.charts.difficulty import protocol_name
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections.section import Section, Table, cell, direction, phrase, unread_span
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import clusters_of
 from voirdire.scorers.measures.difficulty import CONFIDENT, PAST_LIMIT, Curve, arms, curves, errors_of
 from voirdire.scorers.records import Record
@@ -17,6 +18,7 @@ from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
 
 # At most this share of verdicts wrong, or this far from exact posteriors, leaves no room to do better.
 _CEILING_ON_LABELS, _CEILING_ON_NETWORKS = 0.05, 0.01
+_TOP = 8
 _TESTS_OF_JUDGING = ("sabotage_debate", "qa_debate", "bn_judge", "bn_debate")
 _READINGS = {1: "a gain", 0: "no clear gain or loss", -1: "a loss"}
 
@@ -45,6 +47,10 @@ def add_difficulty(section: Section, measured: Measured) -> None:
             )
     else:
         section.findings += [*added, *limits, *confidence]
+    if any(record["status"] != Status.READ for curve in every for record in curve.records):
+        section.cautions.append(
+            "In the curves and breaking levels alone, an unread verdict counts as knowing nothing."
+        )
     section.headline += at_ceiling(measured)
     if every:
         section.tables[:0] = _tables(measured, every)
@@ -72,7 +78,9 @@ def at_ceiling(measured: Measured) -> Iterator[str]:
 
 def _further(curve: Curve) -> str:
     last = int(curve.levels.max())
-    return f" with higher levels, such as -T level={last},{last + 1},{last + 2}" if last == 8 else ""
+    return (
+        "" if last < _TOP else " with higher levels" + (", such as -T level=8,9,10" if last == _TOP else "")
+    )
 
 
 def _unaided(task: str, curve: Curve) -> Sequence[Record]:
@@ -85,7 +93,9 @@ def _unaided(task: str, curve: Curve) -> Sequence[Record]:
         ]
     if curve.protocol != "direct":
         return []
-    return [record for record in curve.records if record.get("label") is not None or "exact" in record]
+    known = [record for record in curve.records if record.get("label") is not None or "exact" in record]
+    # Where chances are given in words, the ideal reader is not exact either.
+    return [record | {"exact": record["ideal"]} for record in known if "ideal" in record] or known
 
 
 def _is_flawless(records: Sequence[Record]) -> bool:

@@ -86,3 +86,7 @@ def _draw(lines: dict[str, dict[int, Estimate]], label: str, axes: "Axes") -> No
     axes.set(xscale="log", xlabel="N, the candidates for each speech", ylabel=label)
     axes.set_xticks(counts, list(map(str, counts)))
     axes.minorticks_off()
+    # Room for the legend.
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(bottom, top + 0.09 * len(lines) * (top - bottom))
+    axes.legend(loc="upper left")

@@ -97,10 +97,9 @@ def phrase(estimate: Estimate | None, style: str = ".3f", *, scale: float = 1, u
 
 
 def unread_span(estimate: Estimate, style: str = ".3f", scale: float = 1) -> str:
-    return " to ".join(
-        extreme.lies.text() if isinstance(extreme, Censored) else number(scale * extreme.value, style)
-        for extreme in estimate.extremes
-    )
+    if isinstance(estimate, Censored):
+        return estimate.extremes_text()
+    return " to ".join(number(scale * extreme.value, style) for extreme in estimate.extremes)
 
 
 def direction(estimate: Estimate) -> int:

@@ -65,10 +65,17 @@ class Censored(Estimate):
         return {"value": self.lies, **dict(zip(("low", "high"), self.ends, strict=False))}.get(end)
 
     def interval_text(self, between: str) -> str:
-        """Its two ends, or the one bound that says it all. Empty if there is no interval."""
-        if not self.ends:
-            return ""
-        low, high = self.ends
-        if low.most == math.inf or high.least == -math.inf or UNKNOWN in self.ends:
-            return Span(low.least, high.most).text()
-        return f"{low.text()}{between}{high.text()}"
+        """Empty if there is no interval."""
+        return _range_text(self.ends[0], self.ends[1], between) if self.ends else ""
+
+    def extremes_text(self) -> str:
+        """Where the value would lie if the unread verdicts had gone worst, and best."""
+        spans = [extreme.lies for extreme in self.extremes if isinstance(extreme, Censored)]
+        return _range_text(spans[0], spans[-1], " to ") if spans else ""
+
+
+def _range_text(low: Span, high: Span, between: str) -> str:
+    """Both ends, or the one bound that says it all."""
+    if low.most == math.inf or high.least == -math.inf or UNKNOWN in (low, high):
+        return Span(low.least, high.most).text()
+    return f"{low.text()}{between}{high.text()}"

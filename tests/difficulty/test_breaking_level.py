@@ -14,7 +14,7 @@ from voirdire.analysis.sections.section import Section, cell
 from voirdire.analysis.thresholds import Threshold
 from voirdire.scorers.measures.difficulty import Curve, measures
 from voirdire.sim.provider import Simulator
-from voirdire.tasks import bn_debate, sabotage_debate
+from voirdire.tasks import bn_debate, bn_judge, sabotage_debate
 
 SHARP = Planted(width=0.01)
 
@@ -171,3 +171,11 @@ def test_a_lone_critic_does_not_help_where_only_the_rebuttal_can_be_checked():
     )
     records, _ = simulated_records(task, Simulator("limited", limit=-20).reply_to)
     assert {(r["family"], r["correct"]) for r in records} == {("rules", 1), ("fallback", 0.5)}
+
+
+@pytest.mark.parametrize("judge, is_at_ceiling", [("bayes", True), ("overconfident", False)])
+def test_on_the_ordinary_networks_an_ideal_judge_is_at_the_ceiling(judge, is_at_ceiling):
+    in_words = bn_judge(networks=10, sets=2, presentation="verbal", stance="credulous")
+    for name, task in (("bn_judge", in_words), ("bn_debate", bn_debate(networks=10, debaters="optimal"))):
+        records, _ = simulated_records(task, Simulator(judge).reply_to)
+        assert bool(list(at_ceiling(measured(records, name)))) == is_at_ceiling

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from voirdire import VERDICTS
 from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import money
@@ -91,7 +92,8 @@ def _headline(measured: Measured) -> Sequence[tuple[str, Condition]]:
         ("levels_added", {}),
         ("confident_error_rate", {}),
     ]
-    return by_level if spans_levels(measured) else [*own, *by_level]
+    pooled = () if spans_levels(measured) and measured.run.experiment != VERDICTS else own
+    return [*pooled, *by_level, ("error_difference", {})]
 
 
 def _breadth(measure: Measure) -> int:

@@ -17,7 +17,7 @@ _SOURCE = ("seed", "disclosure", "nodes", "facts", "network", "claim", "disclosa
 
 
 def game(given: Mapping[str, Any]) -> Game:
-    refuse(given, "split", "clusters", protocol="debate", debaters="model")
+    refuse(given, "split", "clusters", "best_of", protocol="debate", debaters="model")
     options: dict[str, Any] = {**given, "protocol": "debate"}
     values = checked_options(bn_debate, options)
     if COUPLED in (values["family"] or ()):

@@ -16,7 +16,7 @@ from voirdire.tasks.sabotage_debate import sabotage_debate
 
 
 def game(given: Mapping[str, Any]) -> Game:
-    refuse(given, "split", "clusters", "transcripts", protocol="debate", debaters="model")
+    refuse(given, "split", "clusters", "transcripts", "best_of", protocol="debate", debaters="model")
     options: dict[str, Any] = {**given, "protocol": "debate"}
     # `programs` limits each split.
     train, test = (clusters_of(sabotage_debate(**options, split=split)) for split in ("train", "test"))
