@@ -14,7 +14,7 @@ from inspect_ai.model import (
     ModelUsage,
     model_roles,
 )
-from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 
 from voirdire.inspect_internals import sample_active, stable_task_id_for_eval
@@ -46,7 +46,6 @@ __all__ = [
     "run_function",
     "run_id",
     "send",
-    "stored_under",
 ]
 
 _MENDED_AT_THE_SERVER = ("aborted", "prompt_cut")
@@ -57,17 +56,6 @@ _SECONDS_FOR_LAST_EVENTS = 5
 
 class CallFailed(RuntimeError):
     """A call was rejected, or used up its retries. Its event in the transcript has the request."""
-
-
-@solver
-def stored_under(scope: str) -> Solver:
-    """Let every eval with this scope replay the calls of the others, whatever became of their logs."""
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        watched(state).eval.task.scope = scope
-        return state
-
-    return solve
 
 
 async def send(

@@ -164,17 +164,20 @@ def stamp_digest(stamp: Mapping[str, Any]) -> str:
 
 
 @solver
-def identified(stamp: str, steps: str) -> Solver:
+def identified(stamp: str | None = None, steps: str = "", scope: str | None = None) -> Solver:
     """Put the run's identity in each sample, and refuse to continue a log of another run.
 
     Args:
         stamp: The `stamp_digest` of the task as it was just built. An eval set tells tasks apart by it.
+            None for a task that is no experiment.
         steps: The `solver_steps` of the task's own solver.
+        scope: Evals with one scope replay each other's calls, whatever became of their logs.
     """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         running = watched(state).eval
         if running.identity is None:
+            running.task.scope = scope or running.task.scope
             running.identity = _identify(running, stamp, steps)
         if running.task.refusal:
             await running.dispatcher.stop(running.task, running.task.refusal)
@@ -184,11 +187,11 @@ def identified(stamp: str, steps: str) -> Solver:
     return solve
 
 
-def _identify(running: WatchedEval, stamp: str, steps: str) -> dict[str, Any]:
-    assert running.start is not None, "experiment_task registers the hooks before any task starts"
-    spec, plan = running.start.spec, running.start.plan
-    if "voirdire" not in (spec.metadata or {}):  # The user replaced the task's metadata.
+def _identify(running: WatchedEval, stamp: str | None, steps: str) -> dict[str, Any]:
+    # A user may have replaced the task's metadata.
+    if stamp is None or running.start is None or "voirdire" not in (running.start.spec.metadata or {}):
         return {"identity": None}
+    spec, plan = running.start.spec, running.start.plan
     models = {role: _first(player) for role, player in model_roles().items()} | {"model": get_model()}
     carried: dict[str, Any] = {
         "servers": {role: server for role, model in models.items() if (server := server_of(model))},
@@ -215,7 +218,7 @@ def _identify(running: WatchedEval, stamp: str, steps: str) -> dict[str, Any]:
 
 def _replaced_solver(plan: EvalPlan, own: str) -> str | None:
     """The names of the solvers that run instead of the task's, and a hash of their parameters and source."""
-    steps = [step for step in plan.steps if _name(step) not in ("identified", "stored_under")]
+    steps = [step for step in plan.steps if _name(step) != "identified"]
     found = _steps_digest([(_name(step), step.params_passed) for step in steps])
     if found == own:
         return None

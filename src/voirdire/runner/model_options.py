@@ -134,15 +134,15 @@ class ModelOptions:
         """The task with its model, those of these roles that are bound, and a scope for its stored calls."""
         from inspect_ai import task_with
 
-        from voirdire.solvers.calls import stored_under
+        from voirdire.inspect_internals import registry_params
+        from voirdire.solvers.identity import identified
 
-        setup = task.setup if isinstance(task.setup, Sequence) else filter(None, [task.setup])
         asked = [role for role in self.roles if role in roles or role not in built_in_roles()]
         return task_with(
             task,
             model=self.tested(model),
             model_roles={role: self.player(role) for role in asked},
-            setup=[stored_under(scope), *setup],
+            setup=identified(**(registry_params(task.setup) if task.setup else {}), scope=scope),
         )
 
     @cached_property
