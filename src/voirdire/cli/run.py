@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 PRESETS = ("smoke", "quick", "full", FRONTIER)
 SIMULATED_JUDGES = ("sim/bayes", "sim/overconfident")
 UNFINISHED, THRESHOLD_MISSED, INTERRUPTED = 3, 4, 130
+_FEW_ERRORS = 10
 RESUME = "Finished calls are kept, and the same command resumes."
 
 require_option = click.option(
@@ -159,7 +160,8 @@ def _complaints(runs: Sequence["Run"], keep_going: bool) -> list[str]:
             f"{name}: {errored} of {len(run.records)} samples ended in an error and count as unread. "
             "Once their cause is mended, the same command retries them."
         )
-        if errored > MOST_ERROR_SHARE * len(run.records) and not keep_going:
+        many = errored > max(_FEW_ERRORS, MOST_ERROR_SHARE * len(run.records))
+        if (many or errored == len(run.records)) and not keep_going:
             complaints.append(sentence)
         elif errored:
             click.echo(sentence, err=True)
