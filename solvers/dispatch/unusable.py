@@ -1,6 +1,7 @@
 """Noticing that nearly all of a role's replies are of no use, and saying what would mend them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -73,8 +74,9 @@ def fault_of(role: str | None, reply: Reply) -> str:
 
 def joined(reasons: Iterable[str]) -> str:
     """Reasons to stop, one a line, with the advice that several share given once at the end."""
-    lines = dict.fromkeys(line for reason in reasons for line in reason.splitlines())
-    return "\n".join(sorted(lines, key=_HINT.__eq__))
+    # Tasks that stop for one reason at different moments give it with different counts.
+    lines = {re.sub(r"^\d+ of \d+", "", line): line for reason in reasons for line in reason.splitlines()}
+    return "\n".join(sorted(lines.values(), key=_HINT.__eq__))
 
 
 def note_in_sample(metadata: dict[str, Any], role: str, fault: str | None) -> None:

@@ -94,7 +94,7 @@ def test_empty_replies_stop_all_of_a_models_tasks_at_once(voirdire):
     with Loopback(after_the_test_call(lambda _: Fault.ONLY_THOUGHT)) as server:
         output = voirdire(*RUN, "--preset=smoke", "--max-connections=2", env=server.env, code=3)
     assert len(paid(server)) <= 22
-    assert output.count("--keep-going") == 1
+    assert output.count("--keep-going") == output.count("were unusable") == 1
 
 
 def test_debaters_who_cannot_speak_stop_a_plain_eval_and_fail_a_small_run(voirdire, inspect, caplog):
