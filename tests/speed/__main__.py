@@ -21,6 +21,7 @@ TASKS = {
     "bn_judge": ("-T networks=45", "-T networks=450"),
     "bn_debate": ("-T networks=30", "-T networks=300"),
     "sabotage_debate": ("-T programs=20 -T pairs=1", "-T programs=20 -T pairs=1 --epochs 10"),
+    "qa_debate": ("-T protocol=direct,debate --epochs 2", "-T protocol=direct,debate --epochs 20"),
     "grader_gloss": ("", "--epochs 10"),
     "belief_dialogue": ("-T grounded_claims=4 -T open_claims=0", "-T grounded_claims=40 -T open_claims=0"),
 }
@@ -70,7 +71,7 @@ def overhead():
         # Interleaved, and the least of three, because other work on the machine only adds time.
         runs = [(measure(evaluation(task), folder), measure(BARE, folder, bare=True)) for _ in range(3)]
         sides = list(zip(*runs, strict=True))
-        show(task, "CPU ms a call", *(1000 * min(run.cpu_a_call for run in side) for side in sides), 1.15)
+        show(task, "CPU ms a call", *(1000 * min(run.cpu_a_call for run in side) for side in sides), 1.1)
         show(
             task, "CPU seconds to the first call", *(min(run.start_up for run in side) for side in sides), 1.2
         )
