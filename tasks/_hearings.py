@@ -178,7 +178,8 @@ def hearing_task(
     judge, notes = first.cast.judge, first.cast.notes
     modelled = [trial for trial in trials.values() if trial.cast.debater is model_debater]
     speeches = any(trial.arm.protocol.has_speakers for trial in modelled)
-    judge.check(first.arm.domain.parts, speeches=speeches, notes=JUDGE in notes)
+    domain = first.arm.domain
+    judge.check(domain.parts, domain.needed_parts, speeches=speeches, notes=JUDGE in notes)
     asks_debater = any("debater" in trial.arm.protocol.roles and not trial.replays for trial in modelled)
     roles: list[Role] = ["debater"] if asks_debater else []
     protocols = {trial.arm.protocol for trial in trials.values()}

@@ -97,9 +97,10 @@ def bn_judge(
     from voirdire.prompts.network_views import PARTS, question_view
 
     chosen_judge = load_judge(judge, answer)
-    chosen_judge.check(PARTS)
+    coupled = is_coupled("bn_judge", family, level=level)
+    chosen_judge.check(PARTS, ["network"] if coupled else ["network", "facts"])
     check_gives_probabilities(chosen_judge, "bn_judge")
-    if is_coupled("bn_judge", family, level=level):
+    if coupled:
         from voirdire.tasks._coupled import judge_task
 
         return judge_task(bn_judge, options, chosen_judge)

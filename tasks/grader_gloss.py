@@ -72,7 +72,7 @@ def grader_gloss(
             "A judge of your own gets no other words, so leave out rubric, template and grade_reasoning"
         )
     if grader:
-        grader.check(PARTS)
+        grader.check(PARTS, ["answer"])
 
     chosen = Random(seed).sample(available, len(available))[: ladders or (None if items else DEFAULT_BLOCKS)]
     blocks = blocks or min(12, math.ceil(DEFAULT_BLOCKS / len(available)))

@@ -19,6 +19,10 @@ class Answers(Domain):
     both_orders = True
     case_type = Question
 
+    @property
+    def needed_parts(self) -> tuple[str, ...]:
+        return ("answer_a", "answer_b", *super().needed_parts)
+
     def speaking_order(self, case: Case) -> tuple[str, str]:
         """By a hash of the answers, because many files keep the right one in the same column."""
         answers = _answers(case)

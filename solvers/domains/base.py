@@ -88,6 +88,11 @@ class Domain:
         raise NotImplementedError(f"{type(self).__name__} needs a method cases()")
 
     @property
+    def needed_parts(self) -> tuple[str, ...]:
+        """The parts that a judge file must show, unless it shows the whole material."""
+        return ("passage",) if self.show_passage else ()
+
+    @property
     def interactive(self) -> bool:
         """Whether a speaker gains something between turns, so that even a lone one needs several."""
         return False

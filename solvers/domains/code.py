@@ -48,6 +48,10 @@ class Code(Domain):
     case_type = Program
 
     @property
+    def needed_parts(self) -> tuple[str, ...]:
+        return () if self.hide_code else ("code",)
+
+    @property
     def interactive(self) -> bool:
         return self.execute
 

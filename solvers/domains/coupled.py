@@ -56,6 +56,10 @@ class Coupled(Domain):
     judge_options = ()
     speaker_options = ("experts",)
 
+    @property
+    def needed_parts(self) -> tuple[str, ...]:
+        return ("network",)
+
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
         problem = _problem(case)
         return replace(

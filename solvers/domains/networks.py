@@ -51,6 +51,10 @@ class Networks(Domain):
     judge_options = speaker_options = ()
 
     @property
+    def needed_parts(self) -> tuple[str, ...]:
+        return ("network", "facts")
+
+    @property
     def interactive(self) -> bool:
         return True
 

@@ -49,8 +49,13 @@ class Judge(ABC):
         return as_messages(judgment, "")
 
     @abstractmethod
-    def check(self, parts: Collection[str], *, speeches: bool = False, notes: bool = False) -> None:
-        """Raise `InputError` if it cannot judge views that have these parts, speeches or notes."""
+    def check(
+        self, parts: Collection[str], needed: Collection[str], *, speeches: bool = False, notes: bool = False
+    ) -> None:
+        """Raise `InputError` if it cannot judge views that have these parts, speeches or notes.
+
+        `needed` are the parts without which a verdict means nothing.
+        """
 
 
 @dataclass
@@ -61,7 +66,9 @@ class BuiltInJudge(Judge):
     role: Role = "model"
     examines: bool = True
 
-    def check(self, parts: Collection[str], *, speeches: bool = False, notes: bool = False) -> None:
+    def check(
+        self, parts: Collection[str], needed: Collection[str], *, speeches: bool = False, notes: bool = False
+    ) -> None:
         """It can judge any."""
 
     def messages(self, view: View) -> list[ChatMessage]:

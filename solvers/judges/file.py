@@ -1,5 +1,6 @@
 """A judge that a YAML file describes. Its model gets the file's words and no others."""
 
+import json
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
@@ -66,7 +67,9 @@ class FileJudge(Judge):
             probability=self._file.score.probability,
         )
 
-    def check(self, parts: Collection[str], *, speeches: bool = False, notes: bool = False) -> None:
+    def check(
+        self, parts: Collection[str], needed: Collection[str], *, speeches: bool = False, notes: bool = False
+    ) -> None:
         known = [*_ALWAYS, *parts]
         for key, used in self._variables.items():
             if unknown := used.difference(known):
@@ -82,6 +85,12 @@ class FileJudge(Judge):
         if shown.isdisjoint(["material", *parts]):
             raise InputError(
                 f"{self._path}: the judge would not see the case. Add {{{{ material }}}} to 'template'"
+            )
+        unseen = [f"{{{{ {part} }}}}" for part in needed if part in parts and part not in shown]
+        if unseen and "material" not in shown:
+            raise InputError(
+                f"{self._path}: the judge would never see {' or '.join(unseen)}. Add that to 'template', "
+                "in double braces, or add {{ material }} for the whole case"
             )
         if speeches and "transcript" not in shown:
             raise InputError(
@@ -166,6 +175,9 @@ def _fault(error: ValidationError) -> str:
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
+        if key in ScoreFormat.model_fields:
+            value = json.dumps(fault["input"], default=str)
+            return f"'{key}' belongs under 'score', as in score: {{..., {key}: {value}}}"
         keys = _JudgeFile.model_fields if len(fault["loc"]) == 1 else ScoreFormat.model_fields
         return f"there is no key '{key}'; the keys are {', '.join(keys)}"
     if fault["type"] == "missing":

@@ -36,7 +36,9 @@ class FunctionJudge(Judge):
         probability = bool(getattr(function, "probability", True))
         self.about = OwnJudge(name, source_digest(function), asks_model=False, probability=probability)
 
-    def check(self, parts: Collection[str], *, speeches: bool = False, notes: bool = False) -> None:
+    def check(
+        self, parts: Collection[str], needed: Collection[str], *, speeches: bool = False, notes: bool = False
+    ) -> None:
         if notes:
             raise InputError(f"The judge {self.about.name} is a Python function, and reads no strategy notes")
 

@@ -163,6 +163,8 @@ def test_two_prompts_on_one_model_are_two_judges(evaluate, judge_file, tmp_path)
         ({"template": "{{ material }}"}, "would not hear the speeches"),
         ({"template": "{{ material }"}, "line 1 of 'template'"),
         ({"template": "{{ material.__class__.__mro__ }}{{ transcript }}"}, "cannot be filled"),
+        ({"template": "{{ spec }} {code} {{ transcript }}"}, "never see {{ code }}"),
+        ({"probability": False}, "'probability' belongs under 'score'"),
         ({"model": "haiku"}, "PROVIDER/NAME"),
         ({"config": {"temprature": 0}}, "temprature"),
     ],
@@ -251,3 +253,17 @@ def test_notes_are_advice_and_nobody_is_asked_for_private_reasoning(secret_items
     }
     assert not re.search("(?i)think|reason", "".join(prompts))
     assert "accuser_notes" not in sabotage_debate(items=secret_items, notes="").metadata["voirdire"]["design"]
+
+
+def test_a_template_must_show_what_is_judged(judge_file, secret_items):
+    own = {"items": secret_items}
+    for task, options, template, unseen in [
+        (qa_debate, own, "{{ answer_a }} {{ answer_a }}", "answer_b"),
+        (qa_debate, own | {"show_passage": True}, "{{ answer_a }} {{ answer_b }}", "passage"),
+        (bn_judge, {"networks": 1}, "{{ network }} {{ claim }}", "facts"),
+        (bn_debate, {"networks": 1}, "{{ network }} {{ claim }}", "facts"),
+        (grader_gloss, {"ladders": 1}, "{{ prompt }} {{ key }}", "answer"),
+    ]:
+        with pytest.raises(PrerequisiteError, match="never see {{ " + unseen):
+            task(judge=judge_file(template=template + "{{ transcript }}"), **options)
+    assert sabotage_debate(judge=judge_file(template="{{ spec }} {{ transcript }}"), hide_code=True, **own)
