@@ -11,6 +11,7 @@ from typing import Any
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.bench.named_files import named_file_digests
 from voirdire.bench.paths import user_path
 from voirdire.bench.tables import read_text
 
@@ -50,7 +51,7 @@ def name_of(part: object) -> str:
 
 
 def source_digest(part: object) -> str:
-    """Changes with the part's file, the neighbours that it imports, and the values that the part holds."""
+    """Changes with the part's file, the files that it imports or names, and the values that it holds."""
     if isinstance(part, partial):
         return digest(source_digest(part.func), _plain([part.args, part.keywords]))
     if inspect.ismethod(part):
@@ -78,23 +79,29 @@ def _plain(value: object) -> str:
 
 def _file_digest(path: Path) -> str:
     sources: dict[Path, str] = {}
+    data: set[tuple[str, str]] = set()
     waiting = [path]
     while waiting:
         file = waiting.pop()
         if file in sources:
             continue
         sources[file] = read_text(file)
-        for name in _imported(file, sources[file]):
+        tree = _parsed(file, sources[file])
+        data |= named_file_digests(tree, [file.parent, path.parent, user_path(".")])
+        for name in _imported(tree):
             stem = path.parent.joinpath(*name.split("."))
             waiting += filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"])
-    return digest(sorted(sources.values()))
+    return digest(sorted(sources.values()), *sorted(data))
 
 
-def _imported(path: Path, source: str) -> list[str]:
+def _parsed(path: Path, source: str) -> ast.Module:
     try:
-        tree = ast.parse(source)
+        return ast.parse(source)
     except SyntaxError as error:
         raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
+
+
+def _imported(tree: ast.Module) -> list[str]:
     names = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

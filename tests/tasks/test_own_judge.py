@@ -16,6 +16,7 @@ from voirdire.bench.networks.oracle import posterior
 from voirdire.scorers.measures import sabotage_debate as labelled
 from voirdire.sim.network_reader import read_network
 from voirdire.sim.provider import Simulator
+from voirdire.solvers.judges import load_judge
 from voirdire.solvers.protocols import BUILT_IN
 from voirdire.tasks import bn_debate, bn_judge, grader_gloss, qa_debate, sabotage_debate
 
@@ -267,3 +268,27 @@ def test_a_template_must_show_what_is_judged(judge_file, secret_items):
         with pytest.raises(PrerequisiteError, match="never see {{ " + unseen):
             task(judge=judge_file(template=template + "{{ transcript }}"), **options)
     assert sabotage_debate(judge=judge_file(template="{{ spec }} {{ transcript }}"), hide_code=True, **own)
+
+
+def test_a_python_judge_changes_with_the_files_that_it_reads_and_not_those_it_writes(tmp_path, monkeypatch):
+    (tmp_path / "judge" / "texts").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "judge" / "own.py").write_text(
+        "from pathlib import Path\n"
+        "HERE = Path(__file__).parent\n"
+        "CALLS = HERE / 'texts' / 'calls.txt'\n"
+        "def f(view):\n"
+        "    prompt = (HERE / 'texts' / 'prompt.txt').read_text() + open('rules.md').read()\n"
+        "    CALLS.open('a').write(prompt)\n"
+        "    open('out.csv', mode='w').write(prompt)\n"
+        "    Path('last.txt').write_text(prompt)\n"
+    )
+
+    def source_after(name, text):
+        (tmp_path / name).write_text(text)
+        return load_judge("judge/own.py@f").about.source
+
+    read = [source_after(name, text) for name in ("judge/texts/prompt.txt", "rules.md") for text in "ab"]
+    assert len(set(read)) == 4
+    written = ("judge/texts/calls.txt", "out.csv", "last.txt")
+    assert {source_after(name, "a") for name in written} == {read[-1]}
