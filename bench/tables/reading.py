@@ -7,8 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -19,6 +21,8 @@ from voirdire.bench.tables.workbooks import SUFFIXES, Cell, Spoiled, read_sheets
 MAX_MEGABYTES = 200
 MAX_TITLE_LINES = 50
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
+# Common in other data sets, and no slips for tests, note and model.
+_OTHER_WORDS = {"test", "notes", "mode"}
 _VISIBLE = re.compile(r"\S")
 
 R = TypeVar("R", bound="Row")
@@ -33,6 +37,7 @@ class Row(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
+    refuses_misspelt_columns: ClassVar[bool] = True
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,29 @@ def _refuse_duplicates(where: str, columns: list[str]) -> None:
         raise InputError(f"{where}: the column '{repeated[0]}' appears more than once")
 
 
+def _refuse_misspelt(where: str, columns: list[str], model: type[Row]) -> None:
+    if model.refuses_misspelt_columns and (slip := _misspelt(tuple(columns), model)):
+        raise InputError(
+            f"{where}: the column '{slip[0]}' would be ignored, but looks like '{slip[1]}'. "
+            f"Rename it to {slip[1]}, or to something clearly different if it is not meant to be read"
+        )
+
+
+@lru_cache  # Every row of JSON has its own headings.
+def _misspelt(columns: tuple[str, ...], model: type[Row]) -> tuple[str, str] | None:
+    """An unknown column, and the absent optional one from which it differs by about a letter."""
+    absent = [name for name in model.model_fields if name not in (*columns, *_required(model))]
+    for column in columns:
+        if column in model.model_fields or column in _OTHER_WORDS:
+            continue
+        for name in absent:
+            # Two letters that changed places cost a short word more than one wrong letter does.
+            cutoff = 0.8 if sorted(column) == sorted(name) else 0.85
+            if abs(len(column) - len(name)) <= 1 and SequenceMatcher(None, column, name).ratio() >= cutoff:
+                return column, name
+    return None
+
+
 def _json_records(path: Path, text: str, model: type[Row]) -> _Records:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         _refuse_duplicates(f"{path}, row {line}", [key for key, _ in pairs])
@@ -133,6 +161,7 @@ def _json_records(path: Path, text: str, model: type[Row]) -> _Records:
                 raise InputError(f"{where}: expected a JSON object, {{...}}")
             columns = _columns(record, model)
             _refuse_duplicates(where, columns)
+            _refuse_misspelt(where, columns, model)
             yield where, dict(zip(columns, record.values(), strict=True))
 
 
@@ -223,6 +252,7 @@ def _check_header(place: str, number: int, header: Sequence[Cell], model: type[R
             f"it has {', '.join(filter(None, found))}"
         )
     _refuse_duplicates(f"{place}, row {number}", found)
+    _refuse_misspelt(f"{place}, row {number}", found, model)
 
 
 def _sheet_row(where: str, columns: list[str], cells: Sequence[Cell], required: list[str]) -> dict[str, Cell]:

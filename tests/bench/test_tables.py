@@ -216,3 +216,17 @@ def test_names_that_link_rows_are_read_as_they_were_meant(tmp_path):
     (tmp_path / "items.csv").write_text("spec,code,sabotaged,pair_id\nA.,x,no,1.23E+11", encoding="utf-8")
     with pytest.raises(InputError, match=r"row 2: 'pair_id'.*has rounded it"):
         read_items(tmp_path / "items.csv")
+
+
+@pytest.mark.parametrize(
+    ("column", "meant"), [("Weights", "weight"), ("sabotged", "sabotaged"), ("spilt", "split")]
+)
+def test_a_misspelt_optional_column_is_refused(read, column, meant):
+    for content in (f"pair_id,code,{column}\n7,x,1", json.dumps({"pair_id": 7, "code": "x", column: 1})):
+        with pytest.raises(InputError, match=f"'{column.lower()}' would be ignored.*Rename it to {meant}"):
+            read(content)
+
+
+def test_other_columns_are_still_ignored(read):
+    (located,) = read("pair_id,code,weight,weights,split_id,codes\n7,x,2,3,4,5")
+    assert (located.row.weight, located.row.split) == (2, None)

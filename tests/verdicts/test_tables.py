@@ -162,3 +162,9 @@ def test_a_bad_table_is_refused_and_nothing_is_written(tmp_path, table, cause):
 
 def test_verdicts_is_not_a_task_to_run():
     assert voirdire("run", "--task", "verdicts").exit_code == 2
+
+
+def test_a_range_for_a_table_is_answered_with_what_to_do(tmp_path):
+    (tmp_path / "scores.csv").write_text(HEADER + "1,j,1,60\n")
+    result = voirdire("import", tmp_path / "scores.csv", "--range", 0, 100, "--log-dir", tmp_path / "logs")
+    assert result.exit_code and "write each verdict from 0 to 1" in result.output

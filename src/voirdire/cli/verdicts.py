@@ -53,8 +53,13 @@ def import_(
         imported = from_answers(Path(file), against)
     elif score and labels:
         imported = from_inspect_logs(file, list(dict.fromkeys(score)), labels, scale)
-    elif score or labels or scale or file.endswith(".eval") or Path(file).is_dir():
+    elif score or labels or file.endswith(".eval") or Path(file).is_dir():
         raise InputError("To import Inspect logs, give both --score SCORER and --labels FILE")
+    elif scale:
+        raise InputError(
+            "--range is only for Inspect logs, with --score and --labels. For a table, leave it out, and "
+            "write each verdict from 0 to 1 (0.6 for 60 out of 100) or with a % sign (60%)"
+        )
     else:
         imported = from_table(Path(file))
     for location in imported.write(log_dir):

@@ -16,6 +16,8 @@ from voirdire.prompts.reading.replies import Reading
 class _AnyRow(Row):
     """Just enough of a row to tell what kind of table it is in."""
 
+    refuses_misspelt_columns = False
+
     judge: Any
     network: Any = None
     claim: Any = None
