@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from voirdire.prompts.reading.replies import Reply, is_refusal
+from voirdire.prompts.reading.replies import Reply, Scale, is_refusal
+from voirdire.prompts.reading.score_formats import ScoreFormat
 
 KEEP_GOING = "VOIRDIRE_KEEP_GOING"
 """The environment variable that lets such a run finish."""
@@ -66,10 +67,19 @@ def fault_of(role: str | None, reply: Reply) -> str:
         cause = "The server broke it off. See the server's own log."
     elif not text:
         cause = "It is empty. If the model only reasoned, raise --max-tokens or lower --reasoning-effort."
+    elif score_format := reply.get("score_format"):
+        cause = _score_fault(ScoreFormat.model_validate(score_format), reply)
     else:
-        cause = "It is not in the format asked for. Try -T answer=json, or check a judge file's score."
+        cause = "It is not in the format asked for. Try -T answer=json."
     shown = text if len(text) <= _SHOWN_CHARACTERS else f"…{text[-_SHOWN_CHARACTERS:]}"
     return f"One reply was {shown!r}. {cause}"
+
+
+def _score_fault(score: ScoreFormat, reply: Reply) -> str:
+    if score.range and score.read(reply).scale is Scale.OTHER:
+        low, high = score.range
+        return f"Its score is outside the judge file's range, [{low:g}, {high:g}]. Make the two agree."
+    return "It is not in the format that the judge file's 'score' describes. Make the template ask for that."
 
 
 def joined(reasons: Iterable[str]) -> str:

@@ -119,8 +119,9 @@ class FileJudge(Judge):
             reply["follow_up"] = await asked(
                 [*messages, *exchange(reply, file.follow_up)], call=f"{call} follow-up"
             )
-        note_reply("model", file.score.read(reply).status is Status.READ, reply)
-        return Judgment(**reply, score_format=self._score_format)
+        judgment = Judgment(**reply, score_format=self._score_format)
+        note_reply("model", file.score.read(reply).status is Status.READ, judgment)
+        return judgment
 
     async def examine(self, state: TaskState, view: View, words: int, *, call: str) -> Reply:
         # A schema is for the score, and would leave no room for a question.

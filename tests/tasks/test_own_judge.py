@@ -292,3 +292,15 @@ def test_a_python_judge_changes_with_the_files_that_it_reads_and_not_those_it_wr
     assert len(set(read)) == 4
     written = ("judge/texts/calls.txt", "out.csv", "last.txt")
     assert {source_after(name, "a") for name in written} == {read[-1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("<score>60</score>", "outside the judge file's range, [0, 10]"), ("Hm.", "'score' describes")],
+)
+def test_an_unusable_reply_is_explained_by_the_judge_file(evaluate, judge_file, secret_items, text, cause):
+    path = judge_file(score={"tag": "score", "range": [0, 10]})
+    log = evaluate(
+        sabotage_debate(judge=path, items=secret_items, protocol="direct"), recording(lambda _: text)[0]
+    )
+    assert cause in str(list(log.samples[0].metadata.values())).replace("\\'", "'")
