@@ -190,7 +190,11 @@ def _scripted(planned: Sequence[Planned], domain: Code, players: Cast) -> list[P
         scripted.append(replace(plan, trial=replace(plan.trial, cast=replace(players, debater=script))))
     if words_needed:
         raise InputError(f"The scripted speeches need words={words_needed} or more")
-    players.judge.check(domain.parts, domain.needed_parts, speeches=any(plan.trial.arm.protocol.has_speakers for plan in planned))
+    players.judge.check(
+        domain.parts,
+        domain.needed_parts,
+        speeches=any(plan.trial.arm.protocol.has_speakers for plan in planned),
+    )
     return scripted
 
 
