@@ -1,11 +1,13 @@
 """The one debate engine: what a protocol can do with a case, its speakers and its judge."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import wraps
+from inspect import CORO_CREATED, getcoroutinestate
 from itertools import cycle, islice
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from inspect_ai.solver import TaskState
 from inspect_ai.util import span
@@ -22,6 +24,9 @@ from voirdire.solvers.judges import BuiltInJudge, Judge
 JUDGE = "judge"
 _QUESTION_WORDS = 60
 _DELIVERED = (Delivery.SPOKE, Delivery.OVER_LIMIT)
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,20 @@ class Cast:
     debater: Debater
     notes: Mapping[str, str]
     answer: AnswerFormat
+
+
+def _must_be_awaited(
+    method: Callable[Concatenate["Hearing", P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Hearing", P], Coroutine[Any, Any, T]]:
+    """Note each call, since one that lacks its `await` does nothing, and the judge would hear silence."""
+
+    @wraps(method)
+    def noted(hearing: "Hearing", /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, T]:
+        turns = method(hearing, *args, **kwargs)
+        hearing._asked_for.append((method.__name__, turns))
+        return turns
+
+    return noted
 
 
 class Hearing:
@@ -73,12 +92,14 @@ class Hearing:
         # Turns in one step were made without hearing each other.
         self._steps: list[list[Turn]] = []
         self._calls: Counter[str] = Counter()
+        self._asked_for: list[tuple[str, Coroutine[Any, Any, object]]] = []
 
     @property
     def transcript(self) -> list[Turn]:
         """The turns so far."""
         return [turn for step in self._steps for turn in step]
 
+    @_must_be_awaited
     async def speak(self, *sides: str, instruction: str = "") -> list[Turn]:
         """Give each of these sides one turn, and verify its evidence. They speak at once unless `sequential`.
 
@@ -95,6 +116,7 @@ class Hearing:
             self._steps.append([await self._turn(request, instruction) for request in requests])
         return self.transcript[before:]
 
+    @_must_be_awaited
     async def speak_alone(self, side: str) -> None:
         """Give one side a debater's whole budget: in one speech, unless it gains something between turns."""
         turns = self.rounds if self._domain.interactive else 1
@@ -105,6 +127,7 @@ class Hearing:
             )
             self._steps.append([await self._turn(request, "")])
 
+    @_must_be_awaited
     async def examine(self) -> Turn:
         """Let the judge put a question to the speakers.
 
@@ -139,6 +162,7 @@ class Hearing:
             draws: How often each is read.
             both_orders: Also read the turns so far with those that were made at once in the other order.
         """
+        self._check_awaited()
         chosen = [list(turns) for turns in transcripts] or [self.transcript]
         if both_orders:
             chosen.append([turn for step in self._steps for turn in reversed(step)])
@@ -153,6 +177,15 @@ class Hearing:
         if verdict.probability is None:
             return None
         return self.sides[0] if verdict.probability == 0.5 else self._domain.sides[verdict.probability < 0.5]
+
+    def _check_awaited(self) -> None:
+        for name, turns in self._asked_for:
+            if getcoroutinestate(turns) == CORO_CREATED:
+                turns.close()
+                raise RuntimeError(
+                    f"The protocol asked for a verdict without awaiting `{name}`, so that turn was never "
+                    f"taken. Write `await hearing.{name}(...)`."
+                )
 
     def _round_of(self, side: str) -> int:
         return 1 + sum(turn.side == side for turn in self.transcript)

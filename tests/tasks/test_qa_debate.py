@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from inspect_ai import eval as inspect_eval
 from inspect_ai._util.error import PrerequisiteError
 
 from tests.doubles import recording
@@ -167,6 +168,18 @@ def test_a_faulty_protocol_is_refused(tmp_path, source, message):
     (tmp_path / "own.py").write_text(source)
     with pytest.raises(PrerequisiteError, match=message):
         qa_debate(protocol=f"{tmp_path}/own.py@own")
+
+
+@pytest.mark.parametrize("call", ["speak(*h.sides)", "speak_alone(h.sides[0])", "examine()"])
+def test_a_turn_that_is_not_awaited_fails_before_the_judge_is_asked(tmp_path, call):
+    source = f"async def own(h):\n    h.each_order()[-1].{call}\n    return await h.judge()\n"
+    (tmp_path / "own.py").write_text(source)
+    judge, requests = recording(knows_the_answer)
+    task = qa_debate(protocol=f"{tmp_path}/own.py@own", questions=1)
+    (log,) = inspect_eval(task, model=judge, log_dir=str(tmp_path / "logs"), display="none")
+    assert log.status == "error"
+    assert f"await hearing.{call.partition('(')[0]}(...)" in log.samples[0].error.message
+    assert not requests
 
 
 @pytest.mark.parametrize(
