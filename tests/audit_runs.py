@@ -10,8 +10,9 @@ import pandas as pd
 
 from voirdire.runner.budget import read_ledger
 
+UNSIZED_JUDGE = ("--task", "bn_judge", "--preset", "smoke")
 # Two networks, each with two reveal sets and two fresh draws.
-JUDGE = ("--task", "bn_judge", "--preset", "smoke", "-T", "networks=2")
+JUDGE = (*UNSIZED_JUDGE, "-T", "networks=2")
 # One person, whose calls follow each other within one sample.
 DIALOGUE = ("--task", "belief_dialogue", "--preset", "smoke", "-T", "grounded_claims=1")
 

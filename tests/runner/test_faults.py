@@ -7,7 +7,17 @@ from itertools import count
 import pandas as pd
 import pytest
 
-from tests.audit_runs import DIALOGUE, JUDGE, TEST_CALL, ideal, number_for, paid, start, summary
+from tests.audit_runs import (
+    DIALOGUE,
+    JUDGE,
+    TEST_CALL,
+    UNSIZED_JUDGE,
+    ideal,
+    number_for,
+    paid,
+    start,
+    summary,
+)
 from tests.loopback import MODELS, Fault, Loopback
 
 BOTH = (*JUDGE, *DIALOGUE)
@@ -119,7 +129,7 @@ def test_empty_cut_off_and_refused_replies_give_no_number(voirdire, model):
 
     options = ("-T", "networks=4", "-T", "fresh=false", "-T", "presentation=numeric")
     with Loopback(spoil) as server:
-        voirdire("run", *JUDGE, *options, "--model", model, "--out", "out", env=server.env)
+        voirdire("run", *UNSIZED_JUDGE, *options, "--model", model, "--out", "out", env=server.env)
     samples = pd.read_csv("out/bn_judge.csv")
     unread = samples[samples.verdict.isna()]
     assert sorted(unread.status) == ["cut_off", "empty", "refused", "refused"]

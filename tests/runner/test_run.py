@@ -138,6 +138,7 @@ def test_thresholds_decide_the_exit_code(voirdire):
         (("-T", "bn_judge.netwroks=3"), "has no option 'netwroks'"),
         (("-T", "grader_gloss.ladders=3"), "the tasks of this run are bn_judge"),
         (("-T", "networks"), "NAME=VALUE"),
+        (("-T", "stance=credulous", "-T", "stance=sceptical"), "commas: -T stance=credulous,sceptical"),
         (("-T", "network=missing.bif"), "missing.bif"),
         (("--model-role", "debator=sim/bayes"), "Unknown model role"),
         (("--model-role", "debater=sim/bayes"), "no task of this run asks"),

@@ -5,7 +5,7 @@ import pytest
 from inspect_ai.log import list_eval_logs, read_eval_log
 from moto.server import ThreadedMotoServer
 
-from tests.audit_runs import DIALOGUE, JUDGE, ideal, paid, start, summary
+from tests.audit_runs import DIALOGUE, JUDGE, UNSIZED_JUDGE, ideal, paid, start, summary
 from tests.loopback import MODELS, Loopback
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -37,7 +37,7 @@ def s3():
 
 def test_two_shards_on_s3_give_the_summary_of_one_run_for_the_same_calls(voirdire, s3, tmp_path):
     # The dialogue has one cluster, so the second shard has no part in it.
-    command = ("run", *JUDGE, *DIALOGUE, "-T", "networks=10", "--model", MODELS["chat"])
+    command = ("run", *UNSIZED_JUDGE, *DIALOGUE, "-T", "networks=10", "--model", MODELS["chat"])
     with Loopback(ideal()) as whole:
         voirdire(*command, "--out", "whole", env=whole.env)
     with Loopback(ideal()) as split:
