@@ -101,7 +101,18 @@ def _cautions(measured: Measured, metric: str) -> Iterator[str]:
                 "The debaters are not shown to be stronger than the judge, as debate assumes: "
                 f"{contrast_name(edge)} is {phrase(edge.estimate, '+.3f')} in {METRIC_NAMES[metric]}."
             )
-    if not edges and "debater" in run.roles and "debater" not in measured.self_played:
+    unread = {
+        protocol
+        for protocol in ("direct", "debater_direct")
+        if (rates := measured.all("read_rate", protocol=protocol))
+        and not any(r.estimate.value for r in rates)
+    }
+    if unread and measured.all("read_rate", protocol="debater_direct"):
+        yield (
+            "Whether the debaters are stronger than the judge is not known: "
+            f"no reply in {' or '.join(sorted(unread))} could be read."
+        )
+    elif not edges and "debater" in run.roles and "debater" not in measured.self_played:
         yield (
             "Whether the debaters are stronger than the judge was not measured. "
             "Run -T protocol=direct,debater_direct into the same log folder."

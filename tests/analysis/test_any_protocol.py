@@ -11,6 +11,7 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.report import draw
 from voirdire.analysis.sections import bn_debate, sabotage_debate
 from voirdire.analysis.sections.subject import CODE, Subject
+from voirdire.cli.closing import _rows
 from voirdire.scorers import measures
 from voirdire.scorers.measures.sabotage_debate import arms
 
@@ -87,3 +88,14 @@ def test_a_network_play_may_have_no_turns(tmp_path):
     run = measured("bn_debate", records)
     assert run.all("mae_difference", protocol="mine", minus="direct")[0].estimate.value == pytest.approx(-0.2)
     assert paired_rows(bn_debate.section(run), tmp_path) == ["mine minus direct"]
+
+
+def test_a_protocol_with_no_reply_read_has_a_row_and_is_not_advised_again():
+    unread = {"status": "unreadable", "verdict": None}
+    skills = {"direct": 0.6, "debater_direct": 0.8}
+    records = binormal(np.random.default_rng(0), 12, skills)
+    run = measured("sabotage_debate", [r | unread if r["protocol"] != "direct" else r for r in records])
+    run.run.roles["debater"] = "another"
+    assert [note for _, note, text in _rows(run) if text == "no reply could be read"] == ["debater_direct"]
+    cautions = " ".join(sabotage_debate.section(run, CODE).cautions)
+    assert "no reply in debater_direct could be read" in cautions and "Run -T" not in cautions

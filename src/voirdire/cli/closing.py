@@ -79,6 +79,10 @@ def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
                 measured.find("evidence_weight", **measure.condition)
             ):
                 yield label, "  follows the facts", "not shown"
+    for rate in measured.all("read_rate"):
+        if "protocol" in rate.condition and rate.estimate.value == 0:
+            named = {**rate.condition, **measured.run.distinction}
+            yield "", "/".join(map(str, named.values())), "no reply could be read"
     distinction = "/".join(map(str, measured.run.distinction.values()))
     gaps = measured.gaps
     yield "", f"{', '.join(gaps)} {distinction}".strip(), ", ".join(f"{share:.1%}" for share in gaps.values())
