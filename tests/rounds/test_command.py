@@ -71,6 +71,19 @@ def test_learned_notes_have_their_history_and_work_in_the_task(learned):
     assert task.metadata["voirdire"]["design"]["accuser_notes"] == last["accuser"].hash
 
 
+def test_a_dry_run_needs_no_key(tmp_path, monkeypatch):
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    models = ("--model=openai/gpt-5", "--model-role=strategist=anthropic/claude-haiku-4-5")
+    result, _ = voirdire("rounds", *models, "-Tprograms=3", "--out", tmp_path, "--dry-run")
+    assert result.exit_code == 0 and "calls to go, or" in result.output
+
+
+def test_a_dry_run_continues_a_folder_only_with_its_options(learned):
+    assert "2 of 3 rounds done" in rounds(learned[0], "--rounds=3", "--dry-run")[0].output
+    assert "other settings" in rounds(learned[0], "--rounds=3", "--dry-run", "-Twords=50")[0].output
+
+
 def test_no_test_or_selection_item_reaches_a_strategist(learned):
     prompts = [prompt for _, sent in learned[1] for prompt in sent]
     briefings = [prompt for prompt in prompts if prompt.startswith("You are a strategist")]

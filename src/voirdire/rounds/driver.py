@@ -42,11 +42,11 @@ def run(
     folders = [out / re.sub(r"[^\w-]+", "-", judge.name) for judge in judges] if len(judges) > 1 else [out]
     if len({str(folder).casefold() for folder in folders}) < len(judges):
         raise InputError("Two judges' names differ only in case or punctuation, and would share a folder")
-    planned = [_planned(judge, options, choices) for judge in judges]
+    planned = [_planned(judge, options, choices, dry_run) for judge in judges]
     with running(out, options, [judge.model for judge in judges]) as runner:
         loops, untested = [], []
         for judge, folder, (game, whole, new) in zip(judges, folders, planned, strict=True):
-            journal = earlier_journal(folder, new) or new
+            journal = earlier_journal(folder, new, dry_run) or new
             _introduce(journal, rounds, calls_by_cluster(whole))
             if journal is new:
                 untested.append(judge.model)
@@ -71,7 +71,9 @@ def _judges(models: Sequence[str], options: ModelOptions) -> list[TestedJudge]:
     return [judge for judge in judges if judge.own or judge.model not in players]
 
 
-def _planned(judge: TestedJudge, options: ModelOptions, choices: Choices) -> tuple[Game, Task, Journal]:
+def _planned(
+    judge: TestedJudge, options: ModelOptions, choices: Choices, dry_run: bool
+) -> tuple[Game, Task, Journal]:
     """The game, its task with every cluster, and the journal of a loop that has yet to start."""
     judge.require_players(_ROLES, options)
     if judge.own and not judge.own.probability:
@@ -85,7 +87,7 @@ def _planned(judge: TestedJudge, options: ModelOptions, choices: Choices) -> tup
         with TemporaryDirectory() as scratch, plain_errors():
             game.build(design.study, lineup_files(Path(scratch), {"judge": "1. Any advice."}))
     whole = game.build([*design.study, *design.selection, *design.test], [])
-    return game, whole, new_journal(game, whole, design, lineup, choices, judge, options)
+    return game, whole, new_journal(game, whole, design, lineup, choices, judge, options, dry_run)
 
 
 def _game(task: str, options: Mapping[str, object]) -> Game:

@@ -10,14 +10,18 @@ from voirdire.solvers.identity import changes
 from voirdire.strategies.notes import Notes
 
 
-def earlier_journal(out: Path, new: Journal) -> Journal | None:
+def earlier_journal(out: Path, new: Journal, dry_run: bool = False) -> Journal | None:
     """The folder's journal, if it has one. Its settings must be those of the new one."""
     if not (out / JOURNAL).exists():
         if any(not path.name.startswith(".") for path in out.glob("*") if path.is_dir()):
             raise InputError(f"{out}: this folder holds other folders and no {JOURNAL}; choose a new --out")
         return None
     journal = read_journal(out)
-    if difference := changes(journal.settings, json.loads(new.model_dump_json())["settings"]):
+    was, now = journal.settings, json.loads(new.model_dump_json())["settings"]
+    if dry_run:
+        # It knows the command's options, but not the run's identity.
+        was = {name: value for name, value in was.items() if name in now or name.startswith("-")}
+    if difference := changes(was, now):
         raise InputError(
             f"{out} was started with other settings: {difference}. Use the same settings, or a new --out."
         )

@@ -15,6 +15,7 @@ from voirdire.prompts.render import templates_digest
 from voirdire.rounds.game import Game
 from voirdire.runner.judges import TestedJudge
 from voirdire.runner.model_options import ModelOptions
+from voirdire.solvers.identity import Identity
 from voirdire.strategies.notes import Notes, read_notes
 
 _STUDY_SIZE, _MOST_SELECTION, _MOST_TEST = 4, 48, 48
@@ -89,10 +90,12 @@ def new_journal(
     choices: Choices,
     judge: TestedJudge,
     options: ModelOptions,
+    dry_run: bool,
 ) -> Journal:
-    identity = options.identity(task, judge.model, more_roles=["strategist"])
-    named = identity.named
-    material = digest(named.pop("fingerprint"), templates_digest("strategist"))
+    """A dry run's journal lacks the run's identity, since setting up the models would need their keys."""
+    identity = Identity({}, {}, {}) if dry_run else options.identity(task, judge.model, ["strategist"])
+    named = {name: value for name, value in identity.named.items() if name != "fingerprint"}
+    material = digest((task.metadata or {})["voirdire"]["fingerprint"], templates_digest("strategist"))
     used = {"learn": design.learners, "study_size": design.study_size}
     used |= {"selection_size": len(design.selection), "test_size": len(design.test)}
     settings: dict[str, Any] = {
