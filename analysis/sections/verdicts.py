@@ -36,20 +36,30 @@ def contrasts(run: Run, others: Sequence[Run]) -> Iterator[Measure]:
 
 def section(measured: Measured) -> Section:
     protocols = _sentences(measured, sorted(main_differences(measured, "minus"), key=_clearest))
-    rivals = _sentences(measured, sorted(main_differences(measured, "versus"), key=_nearest_better))
+    rivals = _against_nearest_rival(measured)
     scores = [sentence for condition in _arms(measured) for sentence in _scores(measured, condition)]
     if len(_arms(measured)) > 2 and protocols:
-        headline, findings = [*protocols[:2], *rivals[:1]], [*scores, *protocols[2:]]
+        headline, findings = [*protocols[:2], *rivals[:2]], [*scores, *protocols[2:]]
     else:
-        headline, findings = [*scores, *protocols, *rivals[:1]], []
+        headline, findings = [*scores, *protocols, *rivals[:2]], []
     return Section(
         question=f"How good are the verdicts of {measured.run.model}?",
         headline=[*headline, *_corrected(measured)],
-        findings=[*findings, *_steadiness(measured), *_groups(measured), *_confidence(measured)],
+        findings=[*findings, *rivals[2:], *_steadiness(measured), *_groups(measured), *_confidence(measured)],
         cautions=list(_cautions(measured)),
         charts=charts(measured),
         tables=tables(measured),
     )
+
+
+def _against_nearest_rival(measured: Measured) -> list[str]:
+    """In every protocol, and in an order that both judges share, so that neither is shown only its losses."""
+    differences = sorted(main_differences(measured, "versus"), key=lambda each: part_name(each.condition))
+    if not differences:
+        return []
+    rival = rival_name(min(differences, key=_nearest_better).condition)
+    told = zip(differences, _sentences(measured, differences), strict=True)
+    return [sentence for each, sentence in told if rival_name(each.condition) == rival]
 
 
 def _arms(measured: Measured) -> list[Condition]:

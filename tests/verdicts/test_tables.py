@@ -5,6 +5,7 @@ from sklearn.metrics import accuracy_score, brier_score_loss, cohen_kappa_score,
 
 from tests.verdicts.tables import imported, summarised, summary_of, voirdire
 from voirdire.analysis.results import load
+from voirdire.analysis.sections.verdicts import section
 
 HEADER = "item,judge,label,verdict\n"
 
@@ -168,3 +169,18 @@ def test_a_range_for_a_table_is_answered_with_what_to_do(tmp_path):
     (tmp_path / "scores.csv").write_text(HEADER + "1,j,1,60\n")
     result = voirdire("import", tmp_path / "scores.csv", "--range", 0, 100, "--log-dir", tmp_path / "logs")
     assert result.exit_code and "write each verdict from 0 to 1" in result.output
+
+
+def test_two_judges_who_each_win_in_one_protocol_are_told_of_both(tmp_path):
+    wins = {("A", "direct"), ("B", "debate")}
+    rows = [
+        {"item": n, "judge": judge, "protocol": protocol, "label": 1, "verdict": int(n > 9 or won)}
+        for judge in "AB"
+        for protocol in ("direct", "debate")
+        for won in [(judge, protocol) in wins]
+        for n in range(30)
+    ]
+    assert imported(tmp_path, rows).exit_code == 0
+    first, second = (" ".join(section(each).headline) for each in load(tmp_path / "logs").measured)
+    assert "A is worse than B in debate" in first and "A is better than B in direct" in first
+    assert "B is better than A in debate" in second and "B is worse than A in direct" in second
