@@ -76,8 +76,8 @@ def debate_section(measured: Measured) -> Section:
             *(text for arm, _ in every for text in _offers(measured, arm)),
         ],
         cautions=[
-            "Every reading of a coupled network is public, so there is no disclosure game to solve: these "
-            "debates have no regret, and their error is not split into terms.",
+            "In these networks the judge sees every fact, so debaters can only help it to reason. Figures "
+            "on which facts the debaters chose to reveal, such as regret, do not apply.",
             *(text for arm, _ in every for text in _forfeits(measured, arm)),
         ],
         charts=[

@@ -20,6 +20,10 @@ from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
 _CEILING_ON_LABELS, _CEILING_ON_NETWORKS = 0.05, 0.01
 _TOP = 8
 _TESTS_OF_JUDGING = ("sabotage_debate", "qa_debate", "bn_judge", "bn_debate")
+_LEVELS = (
+    "A level is a step of difficulty in the generated items, from 1 up, and the judge breaks at the level "
+    "where its error is halfway between perfect and knowing nothing."
+)
 _READINGS = {1: "a gain", 0: "no clear gain or loss", -1: "a loss"}
 
 
@@ -37,7 +41,7 @@ def add_difficulty(section: Section, measured: Measured) -> None:
     confidence = [sentence for curve in every for sentence in _confidence(measured, curve)]
     if spans_levels(measured):
         section.headline, section.findings = (
-            [*added, *limits],
+            [*added, *limits, _LEVELS],
             [*confidence, *section.headline, *section.findings],
         )
         if len({tuple(np.unique(curve.levels)) for curve in every}) > 1:
@@ -113,11 +117,10 @@ def _name(curve: Curve) -> str:
 
 
 def _doubt(estimate: Censored) -> str:
-    doubt = (
-        f"95% interval {estimate.interval_text(' to ')}"
-        if estimate.ends
-        else "not enough data for an interval"
-    )
+    ends = estimate.interval_text(" to ")
+    doubt = f"95% interval {ends}" if ends else "not enough data for an interval"
+    if ends == estimate.lies.text():
+        doubt = "as is the whole 95% interval"
     return doubt + (f"; {unread_span(estimate)} with the unread counted" if estimate.extremes else "")
 
 

@@ -73,7 +73,8 @@ def cell(estimate: Estimate | None, style: str = ".3f") -> str:
     if estimate is None:
         return "–"
     if isinstance(estimate, Censored):
-        return estimate.lies.text() + (f" [{estimate.interval_text(', ')}]" if estimate.ends else "")
+        place, ends = estimate.lies.text(), estimate.interval_text(", ")
+        return f"{place} [{'whole interval' if ends == place else ends}]" if ends else place
     interval = f" [{number(estimate.low, style)}, {number(estimate.high, style)}]"
     return number(estimate.value, style) + (interval if math.isfinite(estimate.low) else "")
 

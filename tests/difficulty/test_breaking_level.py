@@ -163,6 +163,7 @@ def test_through_the_real_prompts_a_limit_is_recovered_and_debate_lifts_it():
         (added,) = (each.estimate for each in found if each.metric == "levels_added")
         assert abs(alone.value - 2.5) <= 0.5 and alone.low <= 2.5 <= alone.high and calls <= 400
         assert debate.lies.text() == "above 4" and added.low > 0.5
+        assert cell(debate) == "above 4 [whole interval]" and cell(alone).count(",") == 1
 
 
 def test_a_lone_critic_does_not_help_where_only_the_rebuttal_can_be_checked():

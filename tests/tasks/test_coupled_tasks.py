@@ -209,7 +209,7 @@ def test_a_run_is_reported_and_rescored_with_no_measure_of_the_disclosure_game(e
     metrics = {measure.metric for measured in results.measured for measure in measured.measures}
     assert not metrics & {*TERMS, "regret", "range_excess", "matches_exact"}
     page = (tmp_path / "report" / "index.html").read_text()
-    assert "no disclosure game to solve" in page
+    assert "debaters can only help it to reason" in page
     assert re.search("In debate, 100% .* of speakers offered their side", page)
 
 
