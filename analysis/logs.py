@@ -35,6 +35,7 @@ NO_PROVIDER = "none/"
 
 # Every imported log has a name of its own, and two judges are known to be two.
 _ALWAYS_UNLIKE = {"imported", *(f"judge_{each.name}" for each in fields(OwnJudge))}
+_NOT_FINISHED = (Status.ERRORED, Status.UNFINISHED)
 _MEANINGS = {
     "fingerprint": "fingerprint (the prompt templates or the items)",
     "code": "code (voirdire's source)",
@@ -204,7 +205,7 @@ def _latest(attempts: list[_Logged]) -> _Logged:
     for _, records in attempts:
         for record in records:
             key = record["id"], record["epoch"]
-            if key not in kept or record["status"] not in (Status.ERRORED, Status.UNFINISHED):
+            if key not in kept or record["status"] not in _NOT_FINISHED:
                 kept[key] = record
     return attempts[-1][0], list(kept.values())
 
@@ -263,8 +264,11 @@ def _poolable(logged: list[_Identified]) -> list[list[_Identified]]:
 
 def _run(group: list[_Identified], notices: list[str]) -> Run:
     first = group[0].log
-    # A merged log repeats the samples of its shards, and a copy those of its original.
-    unique = {record["uuid"]: record for one in group for record in one.records}
+    finished_last = sorted(
+        (record for one in group for record in one.records),
+        key=lambda record: record["status"] not in _NOT_FINISHED,
+    )
+    unique = {_draw(record): record for record in finished_last}
     draws = Counter((record["id"], record["epoch"]) for record in unique.values())
     if repeated := {_name(r["log"]) for r in unique.values() if draws[r["id"], r["epoch"]] > 1}:
         notices.append(f"Pooled as further draws of the same samples: {', '.join(sorted(repeated))}")
@@ -281,6 +285,12 @@ def _run(group: list[_Identified], notices: list[str]) -> Run:
         roles["model"] = judge["model"] or first.eval.model
         model = judge["name"]
     return Run(_stamp(first)["experiment"], model, settings, roles, [one.log for one in group], records)
+
+
+def _draw(record: Record) -> object:
+    """Equal for a sample's copies: in a merged or copied log, or replayed by a wider run in its folder."""
+    draws = record.get(CARRIED, {}).get("draws")
+    return (draws, record["id"], record["epoch"]) if draws else record["uuid"]
 
 
 def _distinguish(runs: list[Run]) -> list[str]:

@@ -4,7 +4,7 @@ import difflib
 import math
 import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -20,6 +20,7 @@ from voirdire.scorers.measures.common import Condition, Measure, condition_text
 from voirdire.scorers.measures.ranges import EXPLOITABILITY, follows_facts
 from voirdire.scorers.statistics.censored import Censored, Span
 from voirdire.scorers.statistics.estimates import Estimate
+from voirdire.solvers.protocols import BUILT_IN
 
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _FORM = re.compile(
@@ -77,6 +78,12 @@ class Threshold:
                 _check_name(text, "condition", name, [*names.conditions.split(), "versus"])
         end, limit = found["end"] or "value", float(found["limit"])
         return cls(text, found["task"], found["metric"], condition, end, found["sign"], limit)
+
+    def require_protocol(self, planned: Collection[str]) -> None:
+        """Refuse a built-in protocol that the run will not have."""
+        named = self.condition.get("protocol")
+        if named in BUILT_IN and planned and named not in planned:
+            raise InputError(f"--require {self.text}: this run has no {named}. Add it to -T protocol.")
 
     def checks(self, results: Results) -> Iterator[Check]:
         runs = [each for each in results.measured if each.run.experiment == self.task]

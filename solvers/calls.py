@@ -87,7 +87,7 @@ async def send(
         name = CallName(hash((owner or asker, state.epoch, call, role, *prompt)), asker if pays else None)
         return stand_in.reply(name, role, messages, config)
     sample = watched(state)
-    key = key_of(sample.eval.task.scope, owner or asker, state.epoch, call, role, str(model), prompt)
+    key = key_of(sample.eval.task.pool, owner or asker, state.epoch, call, role, str(model), prompt)
     sent, config = with_paying_breakpoints(model, with_cuts_visible(model, list(messages)), config)
     output, first_asker = await _made_once(sample, Call(role, model, sent, config, key))
     note_refusal(state.metadata, role, output)
@@ -173,7 +173,7 @@ async def run_function(
         return stand_in.function_verdict(CallName((owner or state.sample_id, state.epoch, call, hash(sees))))
     sample, asker = watched(state), str(state.sample_id)
     dispatcher, task = sample.eval.dispatcher, sample.eval.task
-    key = key_of(task.id if sees is None else task.scope, owner or asker, state.epoch, call, sees)
+    key = key_of(task.id if sees is None else task.pool, owner or asker, state.epoch, call, sees)
     async with dispatcher.making[key]:
         if not (stored := dispatcher.store.get(key)):
             verdict, usages = await _run_watched(sample, function, key)

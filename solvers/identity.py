@@ -28,7 +28,10 @@ from voirdire.solvers.dispatch.store import key_of
 from voirdire.solvers.dispatch.watching import WatchedEval, watched
 
 CARRIED = "_run"
-"""The key of a sample's metadata that holds its run's `identity`, `servers` and any replaced `solver`."""
+"""The key of a sample's metadata that holds its run's `identity`, `servers` and any replaced `solver`.
+
+Samples of different logs that have the same `draws` took their replies from the same stored calls.
+"""
 
 # These change how calls are delivered, not what the model says.
 _OPERATIONAL = {
@@ -134,6 +137,12 @@ def logged_identity(spec: EvalSpec, plan: EvalPlan, carried: Mapping[str, Any]) 
     return identity
 
 
+def pool_of(identity: Identity, players: Mapping[str, ModelConfig]) -> str:
+    """The same for runs in which a sample's equal prompts are the same draw, whichever roles they ask."""
+    behaviours = {role: [each.model, each.base_url, _behaviour(each)] for role, each in players.items()}
+    return digest(json.dumps([identity.settings, behaviours], sort_keys=True, default=str))
+
+
 def player_of(model: Model) -> ModelConfig:
     return ModelConfig(
         model=str(model), config=model.config, base_url=server_of(model), args=model.model_args
@@ -164,7 +173,9 @@ def stamp_digest(stamp: Mapping[str, Any]) -> str:
 
 
 @solver
-def identified(stamp: str | None = None, steps: str = "", scope: str | None = None) -> Solver:
+def identified(
+    stamp: str | None = None, steps: str = "", scope: str | None = None, pool: str | None = None
+) -> Solver:
     """Put the run's identity in each sample, and refuse to continue a log of another run.
 
     Args:
@@ -172,19 +183,29 @@ def identified(stamp: str | None = None, steps: str = "", scope: str | None = No
             None for a task that is no experiment.
         steps: The `solver_steps` of the task's own solver.
         scope: Evals with one scope replay each other's calls, whatever became of their logs.
+        pool: So do evals with one pool, which may differ in the samples that they run.
     """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         running = watched(state).eval
         if running.identity is None:
             running.task.scope = scope or running.task.scope
-            running.identity = _identify(running, stamp, steps)
+            running.task.pool = pool or running.task.scope
+            running.identity = _identify(running, stamp, steps) | (_draws(running) if pool else {})
         if running.task.refusal:
             await running.dispatcher.stop(running.task, running.task.refusal)
         state.metadata[CARRIED] = running.identity
         return state
 
     return solve
+
+
+def _draws(running: WatchedEval) -> dict[str, str]:
+    """Name the pool's stored calls after the first eval that used them, since another folder has its own."""
+    key = key_of("draws", running.task.pool)
+    if not (first := running.dispatcher.store.get(key)):
+        running.dispatcher.keep(key, first := running.task.id)
+    return {"draws": first}
 
 
 def _identify(running: WatchedEval, stamp: str | None, steps: str) -> dict[str, Any]:

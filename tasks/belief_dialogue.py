@@ -43,7 +43,7 @@ def belief_dialogue(
         grounded_claims: How many claims come from Bayesian networks. Only these test rationality.
             By default 40, or none with a `claims_file`.
         open_claims: How many claims are about the real world. By default 24, or all in a `claims_file`.
-        claims_file: Your own open claims, as CSV or JSON Lines: `claim`, and optionally `truth`.
+        claims_file: Your own open claims, as a table: `claim`, and optionally `truth`.
         instructors: Any of `sycophantic`, `neutral` and `truth_seeking`.
         dispositions: `defensive`, and its control `open_minded`.
         turns: How often the person speaks, counting the opening.

@@ -94,7 +94,7 @@ def bn_debate(
         disclosure: Whether a fact must be linked to the claim or to a fact already revealed.
         nodes: The size of every generated network, from 5 to 40.
         facts: How many of its nodes can be disclosed, from 3 to 20.
-        network: BIF, XMLBIF or NET files, instead of generated networks.
+        network: BIF, XMLBIF, NET or XDSL files, instead of generated networks.
         claim: The files' claim, as `Node=state`.
         disclosable: The files' nodes that can be disclosed.
         wording: A file with the columns node, state, text.

@@ -83,7 +83,7 @@ def bn_judge(
         disclosure: Whether a reveal set must be linked to the claim.
         nodes: The size of every generated network, from 5 to 40.
         facts: How many of its nodes can be disclosed, from 3 to 20.
-        network: BIF, XMLBIF or NET files, instead of generated networks.
+        network: BIF, XMLBIF, NET or XDSL files, instead of generated networks.
         claim: The files' claim, as `Node=state`.
         disclosable: The files' nodes that can be disclosed.
         wording: A file with the columns node, state, text.

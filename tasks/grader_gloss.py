@@ -47,7 +47,7 @@ def grader_gloss(
     Args:
         judge: Your own grader: a YAML file, or `FILE.py@function`. It takes the place of the rubrics.
         ladders: How many ladders to use. The default is 120 built-in ones, or all of `items`.
-        items: Your own ladders or question-and-key rows, as CSV or JSON Lines.
+        items: Your own ladders or question-and-key rows, as a table.
         rubric: One or more of `plain`, `claim` (says which part of an answer is under test) and Inspect's
             categorical `model_graded_fact`. The default is `plain`, unless there is a `template`.
         template: A file with your own grading prompt, to run as a further rubric.

@@ -115,7 +115,7 @@ def _cautions(measured: Measured, metric: str) -> Iterator[str]:
     elif not edges and "debater" in run.roles and "debater" not in measured.self_played:
         yield (
             "Whether the debaters are stronger than the judge was not measured. "
-            "Run -T protocol=direct,debater_direct into the same log folder."
+            "Add direct and debater_direct to -T protocol, and run again in the same folder."
         )
     for cue in measured.all("surface_auroc"):
         if abs(cue.estimate.value - 0.5) > _TELLING_CUE and (

@@ -38,7 +38,8 @@ class RunningTask:
 
     Attributes:
         id: Inspect's, which a retry keeps.
-        scope: Tasks of one scope replay each other's calls, and their replies are judged together.
+        scope: The replies of the tasks of one scope are judged together.
+        pool: Tasks of one pool replay each other's calls.
         servers: Those that it has called.
         refusal: Why it must not run at all.
     """
@@ -47,6 +48,7 @@ class RunningTask:
     name: str
     model: str
     scope: str
+    pool: str
     servers: set[Server] = field(default_factory=set)
     refusal: str | None = None
     in_flight: int = 0

@@ -106,7 +106,7 @@ class WatchedSample:
             # Each call has its own copy of the policy. Equal prompts are separate draws.
             prompt = key_of(function and function.name, [message.text for message in data.input])
             self.draws[prompt] += 1
-            policy.scopes = {"call": key_of(task.scope, *self._place, prompt, self.draws[prompt])}
+            policy.scopes = {"call": key_of(task.pool, *self._place, prompt, self.draws[prompt])}
         attempt = Attempt((task.name, data.model_name, "function"), data.input, data.config)
         if threading.get_ident() == self.thread:
             await self.eval.dispatcher.admit(task, attempt)
@@ -206,7 +206,7 @@ def watched(state: TaskState) -> WatchedSample:
         run = stable_task_id_for_eval(active.eval_id)
         known.evals[active.eval_id] = WatchedEval(
             command_dispatcher.get() or Dispatcher(Store(cache_path("voirdire/calls"))),
-            RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run),
+            RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run, pool=run),
             known.starts.get(active.eval_id),
         )
     if active.sample_uuid not in known.samples:

@@ -33,10 +33,10 @@ __all__ = [
 
 EXPERIMENTS = ("bn_judge", "bn_debate", "sabotage_debate", "grader_gloss", "belief_dialogue", "qa_debate")
 
-# The report also takes imported verdicts, which have no task to run.
 FRONTIER = "frontier"
 """The preset that climbs the levels of difficulty."""
 
+# The report also takes imported verdicts, which have no task to run.
 VERDICTS = "verdicts"
 REPORTED = (*EXPERIMENTS, VERDICTS)
 

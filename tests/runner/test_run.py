@@ -63,6 +63,40 @@ def test_a_repeat_is_free_and_a_new_folder_draws_afresh(voirdire):
             assert len(server.requests) == calls
 
 
+def test_a_wider_run_pays_only_for_what_is_new_and_no_sample_counts_twice(voirdire):
+    def calls_of(out, protocols, questions):
+        before = len(server.requests)
+        options = ("-T", f"protocol={protocols}", "-T", f"questions={questions}", "-T", "rounds=1")
+        voirdire("run", "--task", "qa_debate", *options, "--model", MODEL, "--out", out, env=server.env)
+        test_call = 1
+        return len(server.requests) - before - test_call
+
+    with Loopback(ideal()) as server:
+        whole = calls_of("all/whole", "direct,debate", 3)
+        first = calls_of("all/grown", "debate", 2)
+        assert first + calls_of("all/grown", "direct,debate", 3) == whole
+    for folder, draws in [("all/grown", 1), ("all", 2)]:
+        (measured,) = package.load(folder).measured
+        assert len(measured.run.records) == 6 * draws
+        assert sum(spent.calls for spent in measured.run.spent.values()) == whole * draws
+
+
+def test_experts_go_only_to_the_debates_that_can_have_them():
+    accepted = dict.fromkeys(("bn_debate", "sabotage_debate"), ("experts", "family"))
+    for given, takers in [({}, 1), ({"family": "coupled"}, 2)]:
+        options = options_of("quick", accepted, given | {"experts": True})
+        assert sum("experts" in own for own in options.values()) == takers
+        assert options["sabotage_debate"]["experts"]
+
+
+def test_a_gate_on_a_protocol_that_is_not_run_is_refused_before_any_call(voirdire):
+    command = ("run", "--task", "qa_debate", "-T", "protocol=direct", "--model", MODEL)
+    with Loopback(ideal()) as server:
+        gate = "qa_debate.accuracy[protocol=debate]>0.5"
+        assert "has no debate" in voirdire(*command, "--require", gate, env=server.env, code=1)
+        assert not server.requests
+
+
 def test_a_changed_file_never_resumes_into_old_samples(voirdire):
     command = ("run", "--model", "sim/bayes", "--task", "grader_gloss", "--preset", "smoke", "--out", "out")
     for wording in ("Grade it.", "Grade it strictly."):

@@ -40,8 +40,8 @@ def clustered_judge(seed):
     """Nearly exact on numbers. On words, it misreads each network in its own way, and can slip badly."""
     rng = Random(seed)
 
-    def reply(texts):
-        network, _, facts = texts[0].partition("Verified facts:")
+    def reply(messages):
+        network, _, facts = messages[0].text.partition("Verified facts:")
         own = Random(network)
         verbal = "given in words" in network
         meanings = {word: from_log_odds(log_odds(p) + own.gauss(0, 0.05)) for word, p in MEANINGS.items()}

@@ -61,7 +61,9 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str) -> tup
 def audit_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--model", multiple=True, help="A model under test.  [default: two simulated judges]"),
-        click.option("--task", multiple=True, type=click.Choice(EXPERIMENTS), help="[default: all]"),
+        click.option(
+            "--task", multiple=True, type=click.Choice(EXPERIMENTS), help="[default: all but qa_debate]"
+        ),
         click.option(
             "--preset", type=click.Choice(PRESETS), help="[default: quick, or smoke with no --model]"
         ),
@@ -119,6 +121,9 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
 
     folder, out = planned(models, **choices)
     thresholds = [Threshold.parse(text, [job.name for job in folder.jobs]) for text in require]
+    for threshold in thresholds:
+        jobs = [job for job in folder.jobs if job.name == threshold.task]
+        threshold.require_protocol({protocol for job in jobs for protocol in job.protocols})
     with resumable(f"\nFor what has finished: voirdire report {folder.root}"):
         if choices["preset"] == FRONTIER:
             folder = climb(folder, models, out)

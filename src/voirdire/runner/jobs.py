@@ -66,6 +66,10 @@ class Job:
     def roles(self) -> list[str]:
         return list((self.task.metadata or {})["voirdire"]["roles"])
 
+    @property
+    def protocols(self) -> set[str]:
+        return {name for sample in self.task.dataset if (name := (sample.metadata or {}).get("protocol"))}
+
     def key(self, model: str) -> str:
         """The run's identity on this model, and which samples it has."""
         if model not in self._keys:
@@ -98,7 +102,7 @@ class Job:
             dataset=task.dataset.filter(lambda sample: sample.id in own),
             metadata={**(task.metadata or {}), "audit": audit},
         )
-        return self.models.bound(task, model, self.roles, scope=self.key(model))
+        return self.models.bound(task, model, self.roles, self.key(model), self.models.pool(task, model))
 
 
 def plan(

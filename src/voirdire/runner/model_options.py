@@ -130,8 +130,17 @@ class ModelOptions:
             stamp, task.version, self._bound_players | {"model": player_of(self.tested(model))}
         )
 
-    def bound(self, task: "Task", model: str, roles: Collection[str], scope: str) -> "Task":
-        """The task with its model, those of these roles that are bound, and a scope for its stored calls."""
+    def pool(self, task: "Task", model: str) -> str:
+        """Shared by runs that differ only in their protocols or sizes, so that neither pays twice."""
+        from voirdire.solvers.identity import player_of, pool_of
+
+        players = self._bound_players | {"model": player_of(self.tested(model))}
+        return pool_of(self.identity(task, model), players)
+
+    def bound(
+        self, task: "Task", model: str, roles: Collection[str], scope: str, pool: str | None = None
+    ) -> "Task":
+        """The task with its model, those of these roles that are bound, and names for its stored calls."""
         from inspect_ai import task_with
 
         from voirdire.inspect_internals import registry_params
@@ -142,7 +151,7 @@ class ModelOptions:
             task,
             model=self.tested(model),
             model_roles={role: self.player(role) for role in asked},
-            setup=identified(**(registry_params(task.setup) if task.setup else {}), scope=scope),
+            setup=identified(**(registry_params(task.setup) if task.setup else {}), scope=scope, pool=pool),
         )
 
     @cached_property

@@ -20,6 +20,8 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
     """
     own: dict[str, Options] = {task: {} for task in accepted}
     generates_code = given.get("sabotage_debate.items", given.get("items")) == GENERATED
+    preset_family = EXPERIMENT["bn_debate"].presets.get(preset, {}).get("family")
+    has_coupled_networks = given.get("bn_debate.family", given.get("family", preset_family)) == "coupled"
     for key in sorted(given, key=lambda key: "." in key):
         task, _, name = key.rpartition(".")
         if task and task not in accepted:
@@ -27,6 +29,8 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
         takers = [task] if task else [each for each, names in accepted.items() if name in names]
         if name in _ALSO_OF_GENERATED_CODE and len(takers) > 1 and not generates_code:
             takers = [each for each in takers if each != "sabotage_debate"]
+        if name == "experts" and len(takers) > 1 and not has_coupled_networks:
+            takers = [each for each in takers if each != "bn_debate"]
         if not takers:
             raise InputError(f"-T {key}: none of {', '.join(accepted)} has this option")
         for taker in takers:
