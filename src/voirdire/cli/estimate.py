@@ -30,6 +30,8 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
     from voirdire.analysis.prices import prices_of
     from voirdire.runner.estimate import estimate as estimate_jobs
 
+    if choices["preset"] == FRONTIER:
+        click.echo("Generating the items of every level, which can take a minute or two.", err=True)
     folder, _ = planned(models, **choices)
     # All that is loaded by now is here to stay, and need not be rescanned.
     gc.freeze()
