@@ -58,7 +58,7 @@ def test_a_judge_that_is_perfect_and_then_lost_breaks_between_those_levels():
 )
 def test_outside_the_levels_run_there_is_no_number(limit, text, low, high):
     run = measured(judged(limit))
-    assert cell(run.find("breaking_level", protocol="direct")) == f"{text} [{text}]"
+    assert cell(run.find("breaking_level", protocol="direct")) == f"{text} [whole interval]"
     row = Results([run], []).summary().query("metric == 'breaking_level'").iloc[0]
     assert math.isnan(row["value"]) and (row["low"], row["high"]) == (low, high)
     assert row["condition"] == f"protocol=direct;lies={text}"
