@@ -10,7 +10,6 @@ from voirdire.bench.errors import InputError
 from voirdire.cli.estimate import estimate
 from voirdire.cli.rounds import rounds
 from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
-from voirdire.cli.task_options import one_value_a_name
 from voirdire.cli.terminal import tolerate_any_encoding
 from voirdire.cli.verdicts import export, import_
 from voirdire.runner.model_options import price_option
@@ -65,8 +64,8 @@ def report(
         raise SystemExit(THRESHOLD_MISSED)
 
 
-main.add_command(one_value_a_name(run))
-main.add_command(one_value_a_name(estimate))
-main.add_command(one_value_a_name(rounds))
+main.add_command(run)
+main.add_command(estimate)
+main.add_command(rounds)
 main.add_command(import_)
 main.add_command(export)

@@ -185,7 +185,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         def given(names: Sequence[str]) -> dict[str, Any]:
             return {name: value for name in names if (value := values.pop(name)) is not None}
 
-        task_args = _pairs("-T", values.pop("task_args"))
+        task_args = _task_args(values.pop("task_args"))
         as_option = task_args.pop("judge", [])
         models = ModelOptions(
             task_args=task_args,
@@ -228,6 +228,19 @@ def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:
         except YAMLError:
             raise InputError(f"{option} {text}: the value is not valid YAML; put it in quotes") from None
     return pairs
+
+
+def _task_args(texts: Sequence[str]) -> dict[str, Any]:
+    """Inspect would keep the last of a name's two values without a word."""
+    values: dict[str, str] = {}
+    for name, _, value in (text.partition("=") for text in texts if "=" in text):
+        first = values.setdefault(name.replace("-", "_"), value)
+        if first != value:
+            raise InputError(
+                f"-T {name} is given twice. Give it once, and if it takes several values, "
+                f"separate them with commas: -T {name}={first},{value}"
+            )
+    return _pairs("-T", texts)
 
 
 def _roles(texts: Sequence[str]) -> dict[str, dict[str, Any]]:
