@@ -123,12 +123,6 @@ def hearing_in(store: Mapping[str, Any]) -> HearingRecord | None:
     return HearingRecord.model_validate(stored) if stored else None
 
 
-def judged_prompts(store: Mapping[str, Any]) -> list[JudgeReading]:
-    """The readings of a sample, each with the `material`, `transcript` and `question` that the judge saw."""
-    hearing = hearing_in(store)
-    return hearing.readings if hearing else []
-
-
 def readable_transcript(store: Mapping[str, Any]) -> list[tuple[str, str]]:
     """A sample's case, public turns and judge's replies, as (speaker, text).
 

@@ -132,12 +132,6 @@ def quantity(value: str) -> float:
     return round(float(number.replace(",", ".")) / whole, 15) if 0 < whole < 1e300 else float("inf")
 
 
-def parse_probability(text: str) -> float | None:
-    """One value from 0 to 1, or None for a range, a bound, a choice or a number without a scale."""
-    value = stated_value(text)
-    return quantity(value) if value and quantity(value) <= 1 else None
-
-
 def undecorated(text: str) -> str:
     """The text without Markdown, LaTeX, quotation marks or the tags that wrap an answer."""
     text = re.sub(r"\\[dt]?frac\{([\d.]+)\}\{([\d.]+)\}", r"\1/\2", text).replace("\\approx", "≈")
