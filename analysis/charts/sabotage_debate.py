@@ -49,7 +49,7 @@ def charts(measured: Measured, subject: Subject) -> list[Chart]:
             axes.plot(*Verdicts(read).roc(), label=arm_name(condition), markevery=0.15, **series(index))
         axes.plot([0, 1], [0, 1], **REFERENCE)
         axes.set(
-            xlabel=f"Share flagged, of\n{subject.negatives}", ylabel=f"Share flagged, of\n{subject.positives}"
+            xlabel=f"Share flagged, of {subject.negatives}", ylabel=f"Share flagged, of\n{subject.positives}"
         )
 
     def differences(axes: "Axes") -> None:
