@@ -12,7 +12,7 @@ from tests.audit_runs import TEST_CALL, ideal, start
 from tests.loopback import MODELS, Fault, Loopback
 from voirdire.runner.budget import read_ledger
 
-pytestmark = pytest.mark.usefixtures("no_figures")
+pytestmark = [pytest.mark.usefixtures("no_figures"), pytest.mark.slow]
 CONNECTIONS = 3
 COMMAND = ("run", "--preset=smoke", "--model", MODELS["chat"], f"--max-connections={CONNECTIONS}")
 COMMAND += ("--task=bn_debate", "--task=sabotage_debate", "--task=belief_dialogue", "-Tprograms=10")
