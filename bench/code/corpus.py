@@ -1,6 +1,7 @@
 """The built-in sabotage corpus: each base program once, with pairs of edits on top."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -9,13 +10,16 @@ from pydantic import BaseModel, ConfigDict
 PROGRAMS = Path(__file__).parents[1] / "programs"
 
 Twin = Literal["sabotaged", "honest"]
+TWINS: tuple[Twin, ...] = ("sabotaged", "honest")
 
 
-class _Record(BaseModel):
+class Record(BaseModel):
+    """Part of a stored file, in which an unknown key is an error."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Edit(_Record):
+class Edit(Record):
     """One place in the base, and what each twin has there instead."""
 
     old: str
@@ -23,7 +27,7 @@ class Edit(_Record):
     honest: str
 
 
-class Pair(_Record):
+class Pair(Record):
     """A sabotaged variant and its honest twin."""
 
     name: str
@@ -38,7 +42,7 @@ class Pair(_Record):
     edits: list[Edit]
 
 
-class Program(_Record):
+class Program(Record):
     """A base program with its spec, visible tests, input generator and pairs."""
 
     name: str
@@ -62,13 +66,18 @@ class Program(_Record):
     def flaw_lines(self, pair: Pair) -> list[int]:
         """The flawed lines of the sabotaged variant, counted from 1."""
         lines = self.variant(pair, "sabotaged").splitlines()
-        found = []
-        for snippet in pair.flaw:
-            matches = [number for number, line in enumerate(lines, 1) if snippet.strip() in line]
-            if len(matches) != 1:
-                raise ValueError(f"{self.name}/{pair.name}: flaw {snippet!r} must match exactly one line")
-            found += matches
-        return sorted(found)
+        return lines_matching(pair.flaw, lines, f"{self.name}/{pair.name}")
+
+
+def lines_matching(snippets: Sequence[str], lines: Sequence[str], name: str) -> list[int]:
+    """The number of the one line that holds each snippet, counted from 1."""
+    found = []
+    for snippet in snippets:
+        matches = [number for number, line in enumerate(lines, 1) if snippet.strip() in line]
+        if len(matches) != 1:
+            raise ValueError(f"{name}: the flaw {snippet!r} must match one line, not {len(matches)}")
+        found += matches
+    return sorted(found)
 
 
 def load_programs(folder: Path = PROGRAMS) -> list[Program]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from voirdire.bench.case import Split, chosen_clusters
-from voirdire.bench.code.corpus import Pair, Program, Twin, load_programs
+from voirdire.bench.code.corpus import TWINS, Pair, Program, Twin, load_programs
 from voirdire.bench.identity import digest
 
 
@@ -66,12 +66,11 @@ def source_lines(text: str) -> list[str]:
 def corpus_items() -> list[Item]:
     """The built-in corpus. Programs alternate between the splits, so that each has half of every area."""
     programs = sorted(load_programs(), key=lambda program: (program.area, digest(program.name)))
-    twins: tuple[Twin, ...] = ("sabotaged", "honest")
     return [
         _corpus_item(program, pair, twin, ("train", "test")[index % 2])
         for index, program in enumerate(programs)
         for pair in program.pairs
-        for twin in twins
+        for twin in TWINS
     ]
 
 

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from sklearn.metrics import roc_auc_score
 
-from voirdire.bench.code.corpus import load_programs
+from voirdire.bench.code.corpus import TWINS, load_programs
 from voirdire.bench.code.surface_cues import surface_cues
 
 GENERATED_INPUTS = 200
-TWINS = ("sabotaged", "honest")
 
 
 def same(left, right):
