@@ -83,6 +83,7 @@ class Delivery:
             self._watchers = None
 
     def attempt_failed(self, error: str, status: int | None) -> None:
+        self._dispatcher.retries += 1
         if status:
             self._server.heard()
         self._land(abandoned="Timeout" in error)

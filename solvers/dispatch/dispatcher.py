@@ -61,6 +61,7 @@ class Dispatcher:
         stops: Why each task was stopped, as sentences for the user, by its id.
         failures: The samples that ended in an error, by task, id and epoch.
         last_error: The cause of the latest of those.
+        retries: How many attempts at calls failed and were tried again.
         unstored: The replies that a later command should ask for again.
         first_failures: The stored marks of the samples that first failed under this dispatcher.
         making: A lock for each stored call that is being made.
@@ -72,6 +73,7 @@ class Dispatcher:
         self.stops: dict[str, str] = {}
         self.failures: dict[tuple[str, str, int], Failure] = {}
         self.last_error = ""
+        self.retries = 0
         self.unstored: dict[str, Any] = {}
         self.first_failures: set[str] = set()
         self.making: dict[str, anyio.Lock] = defaultdict(lambda: anyio.Lock(fast_acquire=True))

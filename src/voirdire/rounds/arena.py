@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import click
 from inspect_ai import Task
 from inspect_ai import eval as inspect_eval
 from inspect_ai.dataset import Sample
@@ -125,20 +124,13 @@ class InspectArena:
     def _evaluate(self, phase: str, task: Task, folder: Path) -> EvalLog:
         superseded = list(folder.glob("*.eval"))
         options = self.runner.options
-        label = f"{phase.capitalize()} (samples: {len(task.dataset)}; so far {self.runner.budget.spent})"
-        with click.progressbar(length=len(task.dataset), label=label, width=12) as bar:
-
-            async def advance(state: TaskState) -> None:
-                bar.update(1)
-
-            task.cleanup = advance
-            logs = self.runner.evaluate(
-                inspect_eval,
-                [options.bound(task, self.judge.model, options.roles, scope=f"rounds of {self.judge.name}")],
-                log_dir=str(folder),
-                tags=[ROUNDS_TAG, phase],
-                display=options.display or "none",
-            )
+        logs = self.runner.evaluate(
+            inspect_eval,
+            [options.bound(task, self.judge.model, options.roles, scope=f"rounds of {self.judge.name}")],
+            label=phase.capitalize(),
+            log_dir=str(folder),
+            tags=[ROUNDS_TAG, phase],
+        )
         if not logs or logs[0].status == "cancelled":
             raise KeyboardInterrupt
         if error := logs[0].error:

@@ -59,7 +59,7 @@ def run(
         for folder, loop in zip(folders, loops, strict=True):
             save(folder, loop.journal)
             loop.run(rounds)
-            click.echo(f"\nSpent in this folder: {runner.budget.spent}.")
+            runner.progress.close()
             click.echo(f"Notes: {notes_folder(folder, len(loop.journal.rounds) - 1)}")
             click.echo(write_rounds_report(folder, folder / "report"))
 

@@ -22,7 +22,7 @@ def run_shard(folder: LogFolder, options: ModelOptions, out: Path) -> None:
             click.echo(f"Nothing is left to run in {folder.own}. Another --out draws afresh.", err=True)
 
 
-def run_jobs(runner: Runner, folder: LogFolder, checked: set[str]) -> bool:
+def run_jobs(runner: Runner, folder: LogFolder, checked: set[str], label: str = "") -> bool:
     """Run what is left, and say whether anything was. `checked` gains the models that get a test call."""
     shard = folder.shard
     for sentence in folder.prepare():
@@ -35,6 +35,8 @@ def run_jobs(runner: Runner, folder: LogFolder, checked: set[str]) -> bool:
     _, logs = runner.evaluate(
         eval_set,
         [job.runnable(model) for job, model in waiting],
+        label=label,
+        kept=folder.kept_samples(waiting),
         log_dir=folder.own,
         log_dir_allow_dirty=True,
         # Each call has its own retries. Retrying whole tasks too would draw an outage out for hours.

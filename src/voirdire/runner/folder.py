@@ -103,6 +103,16 @@ class LogFolder:
         jobs = [job for job in self.jobs if number in job.shard_of.values()]
         return [(job, model) for job in jobs for model in job.tested if job.key(model) not in done]
 
+    def kept_samples(self, waiting: Sequence[tuple[Job, str]]) -> list[int]:
+        """For each unfinished job and model, how many samples of this shard need not be run again."""
+        keys = [job.key(model) for job, model in waiting]
+        kept = dict.fromkeys(keys, 0)
+        for info in list_eval_logs(self.own):
+            if (key := audit_of(read_eval_log(info, header_only=True)).get("key")) in kept:
+                samples = read_eval_log_sample_summaries(info)
+                kept[key] = max(kept[key], sum(not sample.error for sample in samples))
+        return [kept[key] for key in keys]
+
     def records(self) -> Iterator[list[Record]]:
         """Those of each job on each of its models, once this shard has finished them all."""
         done = self._finished(self.shard.number)

@@ -44,7 +44,7 @@ def climb(folder: LogFolder, options: ModelOptions, out: Path) -> LogFolder:
             if not climbing:
                 continue
             step = replace(folder, jobs=[ladder.steps[level] for ladder in climbing])
-            run_jobs(runner, step, checked)
+            run_jobs(runner, step, checked, f"Level {level}")
             climbed += step.jobs
             for ladder, records in zip(climbing, step.records(), strict=True):
                 at_chance = all(curve.at_chance(level) for curve in curves(records))

@@ -1,5 +1,6 @@
 """The options that every command which calls models shares. Inspect is imported only when they are used."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -63,7 +64,9 @@ _OPTIONS = [
     click.option("--batch", is_flag=True, help="Use the providers' batch mode: cheaper, but may take hours."),
     click.option("--keep-going", is_flag=True, help="Finish even if nearly all replies are unusable."),
     click.option(
-        "--display", type=click.Choice(["full", "rich", "plain", "log", "none"]), help="Inspect's display."
+        "--display",
+        type=click.Choice(["full", "rich", "plain", "log", "none"]),
+        help="One of Inspect's displays, instead of the line of progress.",
     ),
 ]
 
@@ -98,9 +101,16 @@ class ModelOptions:
         """Whether a `FILE.py@function` takes part, which may ask any role or model."""
         return any(".py@" in str(value) for value in (*self.judges, *self.task_args.values()))
 
+    @property
+    def inspect_display(self) -> str | None:
+        """The display of Inspect's that the user asked for, if any."""
+        return self.display or os.environ.get("INSPECT_DISPLAY") or None
+
     def eval_arguments(self) -> dict[str, Any]:
         """Keywords for `eval` or `eval_set`, whose tasks have been `bound`."""
-        return {"display": self.display, **self.sampling, **self.delivery}
+        display = self.inspect_display or "none"
+        # Inspect would compute the metrics every second, even with nowhere to show them.
+        return {"display": display, "score_display": display != "none", **self.sampling, **self.delivery}
 
     def cast(self, models: Sequence[str]) -> list[str]:
         """These models and those of the bound roles."""

@@ -6,7 +6,7 @@ with running(out, options, models) as runner:
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,12 +16,13 @@ from filelock import FileLock, Timeout
 from inspect_ai import Task
 from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelCost, ModelOutput
 
-from voirdire.analysis.prices import prices_of
+from voirdire.analysis.prices import money, prices_of
 from voirdire.bench.errors import InputError, Stopped
 from voirdire.inspect_internals import environ_var, init_dotenv, init_hooks, server_of
 from voirdire.prompts.reading.markers import spoken
 from voirdire.runner.budget import Amount, Budget, Cap, missing_price, read_ledger
 from voirdire.runner.model_options import NO_MODEL, ModelOptions
+from voirdire.runner.progress import Progress
 from voirdire.solvers.dispatch.call import usage_of
 from voirdire.solvers.dispatch.delivery import batch_refusal
 from voirdire.solvers.dispatch.dispatcher import Dispatcher
@@ -57,7 +58,9 @@ def running(
     except OSError as error:
         raise InputError(f"{out}: cannot write here ({error.strerror})") from None
     with held:
-        yield Runner(options, options.cast(models), ledger, Cap(*options.caps).share(total))
+        runner = Runner(options, options.cast(models), ledger, Cap(*options.caps).share(total))
+        with closing(runner.progress):
+            yield runner
 
 
 class Runner:
@@ -77,6 +80,8 @@ class Runner:
                 raise InputError(missing_price(name))
         self.budget = Budget(cap, ledger, cache(self._price_of))
         self.dispatcher = Dispatcher(Store(ledger.parent / "calls"), self.budget, options.keep_going)
+        self._priced = all(name in self.prices for name in cast)
+        self.progress = Progress(self._spending)
 
     def check(self, models: Sequence[str]) -> None:
         """Make one short call to each model, so that a bad key, name or setting fails before the run."""
@@ -89,12 +94,23 @@ class Runner:
         for role in {str(settings): role for role, settings in options.roles.items()}.values():
             self._test(role, options.player(role))
 
-    def evaluate(self, evaluator: Callable[..., T], tasks: Sequence[Task], **arguments: Any) -> T:
-        """Run Inspect's `eval` or `eval_set`. Raises `Stopped` if a task could not go on."""
+    def evaluate(
+        self,
+        evaluator: Callable[..., T],
+        tasks: Sequence[Task],
+        label: str = "",
+        kept: Sequence[int] = (),
+        **arguments: Any,
+    ) -> T:
+        """Run Inspect's `eval` or `eval_set`. Raises `Stopped` if a task could not go on.
+
+        `label` and `kept` are for `Progress.showing`.
+        """
+        shown = nullcontext() if self.options.inspect_display else self.progress.showing(label, tasks, kept)
         self.dispatcher.failures.clear()
         token = command_dispatcher.set(self.dispatcher)
         try:
-            with environ_var("INSPECT_CACHE_DIR", str(self.dispatcher.store.folder / "own")):
+            with shown, environ_var("INSPECT_CACHE_DIR", str(self.dispatcher.store.folder / "own")):
                 result = evaluator(
                     list(tasks),
                     log_format="eval",
@@ -112,6 +128,14 @@ class Runner:
         if reasons := [*self.dispatcher.stops.values(), *self.dispatcher.outages()]:
             raise Stopped(joined(reasons))
         return result
+
+    def _spending(self) -> str:
+        """What the folder's runs have spent, and what went wrong on the way."""
+        spent, dispatcher = self.budget.spent, self.dispatcher
+        cost = money(spent.dollars) if self._priced else f"{spent.tokens:,} tokens"
+        troubles = {"retried": dispatcher.retries, "failed": len(dispatcher.failures)}
+        counted = [f"{count:,} {name}" for name, count in troubles.items() if count]
+        return ", ".join([f"{spent.calls:,} calls", cost, *counted])
 
     def _price_of(self, model: str) -> ModelCost | None:
         return self.prices.get(model) or prices_of([model]).get(model)
