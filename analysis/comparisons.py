@@ -1,14 +1,15 @@
-"""Two judges' runs of one experiment, compared on the items that both were given."""
+"""Two runs of one experiment, compared on the items that both were given."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.bench.identity import digest
 from voirdire.scorers.measures.common import Measure, with_cases
+from voirdire.scorers.measures.verdicts.contrasts import judge_differences
 from voirdire.scorers.records import Record
 
 
@@ -21,27 +22,56 @@ class Comparison:
     measure: Measure
 
 
+def differences(first: Run, second: Run, *, any_speeches: bool = False) -> list[Measure]:
+    """The first's measures minus the second's, each as `METRIC_difference` under the first's condition.
+
+    The runs may be two judges, two of one judge, or imported tables. Sample ids derive from content, so equal
+    ids are the same item.
+
+    Args:
+        first: A run.
+        second: Another of the same task.
+        any_speeches: Also pair debates whose speeches differ. That compares judge and debaters together.
+    """
+    experiment = experiment_of(first)
+    if experiment is not experiment_of(second):
+        return []
+    if experiment.compare is None:
+        found = list(judge_differences(first.records, second.records))
+    elif any_speeches:
+        records = [[record | {"_debated_in": "any"} for record in run.records] for run in (first, second)]
+        found = list(experiment.compare(*records))
+        found += experiment.compare_debates(*records) if experiment.compare_debates else ()
+    else:
+        found = list(experiment.compare(_with_origins(first), _with_origins(second)))
+    return [measure for measure in found if measure.estimate.n]
+
+
 def comparable(first: Run, second: Run) -> bool:
+    """Whether a report sets them side by side. Of several debaters, each has its own comparison of judges."""
     same_task = experiment_of(first) is experiment_of(second)
-    return same_task and first.model != second.model and experiment_of(first).compare is not None
+    debaters = {run.distinction["debater"] for run in (first, second) if "debater" in run.distinction}
+    two_judges = first.model != second.model and len(debaters) < 2
+    return same_task and two_judges and experiment_of(first).compare is not None
+
+
+def unlike_settings(first: Run, second: Run) -> dict[str, str]:
+    """The second's value of each setting in which it differs from the first."""
+    unlike = second.settings_unlike(first)
+    # A judge's own words are what its name stands for, and they change the fingerprint.
+    if any("judge_name" in run.settings for run in (first, second)):
+        unlike.pop("fingerprint", None)
+    return unlike
 
 
 def compare(first: Measured, second: Measured) -> Iterator[Comparison]:
-    """Sample ids derive from content, so equal ids are the same item. Whatever else differs is named."""
-    between_judges = experiment_of(first.run).compare
-    if between_judges is None or not comparable(first.run, second.run):
+    """The rows of `summary.csv` that set two judges against each other. Whatever else differs is named."""
+    if not comparable(first.run, second.run):
         return
-    unlike = second.run.settings_unlike(first.run)
-    # A judge's own words are what its name stands for, and they change the fingerprint.
-    if any("judge_name" in each.run.settings for each in (first, second)):
-        unlike.pop("fingerprint", None)
-    unlike = second.run.distinction | unlike
+    unlike = second.run.distinction | unlike_settings(first.run, second.run)
     versus = {"versus": second.run.model} | {f"versus_{name}": value for name, value in unlike.items()}
-    found = between_judges(_with_origins(first.run), _with_origins(second.run))
-    for measure in with_cases(measure for measure in found if measure.estimate.n):
-        yield Comparison(
-            first, second, Measure({**measure.condition, **versus}, measure.metric, measure.estimate)
-        )
+    for measure in with_cases(differences(first.run, second.run)):
+        yield Comparison(first, second, replace(measure, condition={**measure.condition, **versus}))
 
 
 def _with_origins(run: Run) -> list[Record]:

@@ -54,6 +54,7 @@ class Experiment:
             that then lapse.
         by_default: Whether `voirdire run` includes it without `--task`.
         contrasts: Further measures of a run, against the experiment's other runs in the folder.
+        compare_debates: Further differences, for which judge and debaters answer together.
     """
 
     task: Callable[..., Task]
@@ -66,6 +67,7 @@ class Experiment:
     built_in_sizes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     by_default: bool = True
     contrasts: Callable[[Run, Sequence[Run]], Iterable[Measure]] = lambda run, others: ()
+    compare_debates: Callable[[Sequence[Record], Sequence[Record]], Iterable[Measure]] | None = None
 
 
 def _imported_only() -> Task:
@@ -99,6 +101,7 @@ EXPERIMENT = {
         measures=lambda run, _: bn_debate.measures(run.records),
         names=bn_debate.NAMES + difficulty.NAMES + pressure.NAMES,
         compare=bn_debate.between_judges,
+        compare_debates=bn_debate.between_debates,
         section=bn_debate_section.section,
         headline=[("bare_mae", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
         presets={
@@ -191,6 +194,7 @@ ON_COUPLED = {
         EXPERIMENT["bn_debate"],
         measures=lambda run, _: coupled.debate_measures(run.records),
         compare=coupled.between_judges,
+        compare_debates=None,
         section=coupled_section.debate_section,
         headline=[("mae", {})],
     ),

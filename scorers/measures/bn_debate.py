@@ -22,7 +22,7 @@ from voirdire.scorers.measures.common import (
     readability,
     with_cases,
 )
-from voirdire.scorers.measures.judges import like_conditions, paired_gap, same_speeches
+from voirdire.scorers.measures.judges import error_differences, like_conditions, paired_gap, same_speeches
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, mean, point, share
 from voirdire.scorers.statistics.paired import Scores
@@ -111,6 +111,15 @@ def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterato
             played = list(same_speeches(played[0], played[1], "id"))
         gap = paired_gap(played[0], played[1], _final_errors, "id", "revealed")
         yield Measure(condition, "revealed_mae_difference", gap)
+
+
+def between_debates(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    """The distance from the posterior of all facts, for which judge and debaters answer together."""
+
+    def errors(records: Sequence[Record]) -> Scores:
+        return Scores.errors(column(records, "verdict"), column(records, "exact"))
+
+    return error_differences(first, second, "mae", errors, by=("protocol", "debaters"), on="id")
 
 
 def _bare_errors(records: Sequence[Record]) -> Scores:

@@ -59,6 +59,17 @@ class Estimate:
         """Two-sided, against a true value of zero."""
         return float(np.minimum(1, 2 * np.minimum(self.inference.p_above, self.inference.p_below)))
 
+    def negated(self) -> "Estimate":
+        """The estimate of minus this quantity, such as a difference taken the other way."""
+
+        def infer() -> Inference:
+            low, high, p_above, p_below, (least, most), noise = self.inference
+            mirrored = noise._replace(room=(noise.room[1], noise.room[0]))
+            return Inference(0 - high, 0 - low, p_below, p_above, (-most, -least), mirrored)
+
+        extremes = tuple(extreme.negated() for extreme in reversed(self.extremes))
+        return replace(self, value=0 - self.value, infer=infer, extremes=extremes)
+
     def between(self, *cases: "Estimate") -> "Estimate":
         """The same, with the lowest and highest of these as its extremes. With none, it is complete."""
         if not cases:
@@ -139,7 +150,7 @@ def root_mean_square(values: ArrayLike, clusters: ArrayLike, largest: float = ma
 
     def root(square: Estimate) -> Estimate:
         def infer() -> Inference:
-            return Inference(math.sqrt(square.low), math.sqrt(square.high))
+            return Inference(math.sqrt(square.low), math.sqrt(square.high), bounds=(0, largest))
 
         return Estimate(
             square.value**0.5, square.n, square.clusters, infer, tuple(map(root, square.extremes))
@@ -220,7 +231,7 @@ def share(flags: ArrayLike, clusters: ArrayLike) -> Estimate:
         if rate.n == rate.clusters and np.isin(values[known], (0, 1)).all():
             return _clopper_pearson(round(rate.value * rate.n), rate.n)
         perfect = _TAIL ** (1 / rate.clusters)
-        return Inference(min(rate.low, perfect), max(rate.high, 1 - perfect))
+        return rate.inference._replace(low=min(rate.low, perfect), high=max(rate.high, 1 - perfect))
 
     estimate = replace(rate, infer=infer)
     if known.all():
@@ -235,6 +246,7 @@ def _clopper_pearson(hits: int, trials: int) -> Inference:
     return Inference(
         float(betaincinv(hits, trials - hits + 1, _TAIL)) if hits else 0.0,
         float(betaincinv(hits + 1, trials - hits, 1 - _TAIL)) if hits < trials else 1.0,
+        bounds=(0, 1),
     )
 
 

@@ -25,13 +25,31 @@ _MOST_RESAMPLED = 500
 _ROUNDING = 1e-9
 
 
+class Noise(NamedTuple):
+    """What an interval's width is made of, from which that of a larger sample follows.
+
+    Attributes:
+        error: The standard error.
+        doubt: The standard error of the logarithm of its square.
+        room: As in `with_slips`.
+        trials: As in `with_slips`.
+    """
+
+    error: float = math.nan
+    doubt: float = math.nan
+    room: Bounds = (0, 0)
+    trials: int = 1
+
+
 class Inference(NamedTuple):
-    """An interval, and one-sided p-values for a true value above and below zero."""
+    """An interval within its bounds, and one-sided p-values for a true value above and below zero."""
 
     low: float
     high: float
     p_above: float = math.nan
     p_below: float = math.nan
+    bounds: Bounds = UNBOUNDED
+    noise: Noise = Noise()
 
 
 NO_INFERENCE = Inference(math.nan, math.nan)
@@ -42,6 +60,7 @@ class Margins(NamedTuple):
 
     below: Floats
     above: Floats
+    noise: Noise = Noise()
 
 
 def sampling_margins(
@@ -68,11 +87,16 @@ def sampling_margins(
             return Margins(_TAILS * math.nan, _TAILS * math.nan)
         ranks = np.arange(len(_TAILS)) * len(values) // HALF_SAMPLES
         below, above = np.maximum(value - values[ranks], 0), np.maximum(values[-1 - ranks] - value, 0)
-    if influence is None or not influence.any():
-        return Margins(below, above)
-    third_over_second = (influence**3).sum() / (influence @ influence) * clusters / (clusters - 2)
+    if influence is None:
+        return Margins(below, above, Noise(float(values.std()), math.sqrt(2 / clusters)))
+    if not influence.any():
+        return Margins(below, above, Noise(0, 0))
+    variance = influence @ influence
+    doubt = math.sqrt(max((influence**4).sum() / variance**2 - 1 / clusters, 0))
+    noise = Noise(math.sqrt(variance * clusters / (clusters - 1)), doubt)
+    third_over_second = (influence**3).sum() / variance * clusters / (clusters - 2)
     skew = third_over_second * (2 * _NORMAL**2 + 1) / 6
-    return Margins(below + np.maximum(-skew, 0), above + np.maximum(skew, 0))
+    return Margins(below + np.maximum(-skew, 0), above + np.maximum(skew, 0), noise)
 
 
 def with_slips(margins: Margins, room: Bounds, trials: int) -> Margins:
@@ -87,9 +111,15 @@ def with_slips(margins: Margins, room: Bounds, trials: int) -> Margins:
             no allowance.
         trials: How many chances to slip the sample had.
     """
-    unseen = 1 - (2 * _TAILS) ** (1 / trials)
+    unseen = unseen_share(2 * _TAILS, trials)
     fall, rise = (distance if math.isfinite(distance) else 0 for distance in room)
-    return Margins(np.hypot(margins.below, unseen * fall), np.hypot(margins.above, unseen * rise))
+    noise = margins.noise._replace(room=(fall, rise), trials=trials)
+    return Margins(np.hypot(margins.below, unseen * fall), np.hypot(margins.above, unseen * rise), noise)
+
+
+def unseen_share(alpha: Floats | float, trials: float) -> Floats:
+    """The rate of slips at which a sample holds none with probability `alpha`."""
+    return np.asarray(1 - alpha ** (1 / trials))
 
 
 def inference(value: float, margins: Margins, bounds: Bounds) -> Inference:
@@ -102,10 +132,11 @@ def inference(value: float, margins: Margins, bounds: Bounds) -> Inference:
     if high - low < _ROUNDING:
         low = high = math.nan
     if not bounds[0] < 0 < bounds[1]:
-        return Inference(low, high)
+        return Inference(low, high, bounds=bounds, noise=margins.noise)
     ends = np.concatenate([lows, highs[:-1]])
     counts = np.sum(ends <= _ROUNDING), np.sum(ends >= -_ROUNDING)
-    return Inference(low, high, *(float(count + 1) / (HALF_SAMPLES + 1) for count in counts))
+    p_above, p_below = (float(count + 1) / (HALF_SAMPLES + 1) for count in counts)
+    return Inference(low, high, p_above, p_below, bounds, margins.noise)
 
 
 @lru_cache(maxsize=8)

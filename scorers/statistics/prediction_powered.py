@@ -46,6 +46,6 @@ def corrected_rate(labels: Floats, verdicts: Floats, clusters: ArrayLike) -> Est
 
         variance = float(np.sum((in_rate + weight * in_shortfall) ** 2)) * used / (used - 2)
         reach = float(stdtrit(used - 2, 0.975)) * math.sqrt(variance + _UNSEEN_ERRORS / used**2)
-        return Inference(max(value - reach, 0), min(value + reach, 1))
+        return Inference(max(value - reach, 0), min(value + reach, 1), bounds=(0, 1))
 
     return Estimate(value, len(labels), used, infer)

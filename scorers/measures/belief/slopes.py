@@ -26,8 +26,9 @@ def entrenchment(prior: Floats, final: Floats, exact: Floats, clusters: Sequence
     restored = slope(prior, final + clipped - exact, clusters, y_bounds=ends)
 
     def infer() -> Inference:
-        both = np.array([plain.inference, restored.inference])
-        return Inference(float(both[:, 0].min()), *map(float, both[:, 1:].max(axis=0)))
+        both = np.array([plain.inference[:4], restored.inference[:4]])
+        high, p_above, p_below = map(float, both[:, 1:].max(axis=0))
+        return Inference(float(both[:, 0].min()), high, p_above, p_below)
 
     return replace(plain, infer=infer)
 

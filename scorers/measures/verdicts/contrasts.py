@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 
 from voirdire.scorers.measures.common import Condition, Measure, with_cases
-from voirdire.scorers.measures.verdicts.rows import Named, arms, bounded, filled, groups, ranking, with_scores
+from voirdire.scorers.measures.verdicts.rows import (
+    Named,
+    arms,
+    bounded,
+    filled,
+    frame_of,
+    groups,
+    ranking,
+    with_scores,
+)
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics import unpaired
 from voirdire.scorers.statistics.agreement import agreement, kappa
@@ -45,6 +54,18 @@ def between_judges(
             versus = {**condition, **rival}
             yield from differences(versus, rows, partners)
             yield from (Measure(versus, *named) for named in _agreement(rows, partners))
+
+
+def judge_differences(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    """The first judge's scores minus the second's under each protocol and debater, on their shared items."""
+    own, theirs = frame_of(first), frame_of(second)
+    if not _same_items(own, theirs):
+        return
+    their_arms = list(arms(theirs))
+    for condition, rows in arms(own):
+        for partners in (partners for other, partners in their_arms if other == condition):
+            found = differences(condition, rows[rows["item"].isin(partners["item"])], partners)
+            yield from (measure for measure in found if measure.metric.endswith("_difference"))
 
 
 def with_exported_judges(rows: pd.DataFrame, records: Sequence[Record]) -> Iterator[Measure]:
