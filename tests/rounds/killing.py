@@ -45,7 +45,8 @@ def run_with_kills(folder, phases, rounds=2):
     with Loopback(answer) as server:
         for phase in [*phases, None]:
             with progress.open("w") as output:
-                process = subprocess.Popen(command, env=os.environ | server.env, stdout=output)
+                environment = os.environ | server.env | {"INSPECT_DISPLAY": ""}
+                process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
                 assert process.wait(300) == (-9 if phase else 0), progress.read_text()
     notes = {str(path.relative_to(out)): path.read_text() for path in out.glob("notes/*/*.md")}
     return notes, Counter(request.text for request in server.requests)
