@@ -52,6 +52,9 @@ class Experiment:
         presets: The task's options under each preset. A preset that is left out uses the task's defaults.
         built_in_sizes: For each option, or `option=value`, that brings other material, the presets' options
             that then lapse.
+        shared_only_with: For each option that means something here only beside an `option=value`, that one.
+            Without it, a `-T` that other tasks take passes this one by.
+        labelled: Whether its verdicts are scored against labels, so that a score that only ranks will do.
         by_default: Whether `voirdire run` includes it without `--task`.
         contrasts: Further measures of a run, against the experiment's other runs in the folder.
         compare_debates: Further differences, for which judge and debaters answer together.
@@ -65,6 +68,8 @@ class Experiment:
     headline: Sequence[tuple[str, Condition]]
     presets: Mapping[str, Options]
     built_in_sizes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    shared_only_with: Mapping[str, str] = field(default_factory=dict)
+    labelled: bool = False
     by_default: bool = True
     contrasts: Callable[[Run, Sequence[Run]], Iterable[Measure]] = lambda run, others: ()
     compare_debates: Callable[[Sequence[Record], Sequence[Record]], Iterable[Measure]] | None = None
@@ -110,6 +115,7 @@ EXPERIMENT = {
             FRONTIER: _COUPLED_LEVELS | _SCRIPTED_DEBATE,
         },
         built_in_sizes={"family=coupled": ("protocol",)},
+        shared_only_with={"experts": "family=coupled"},
     ),
     "sabotage_debate": Experiment(
         task=tasks.sabotage_debate,
@@ -127,6 +133,8 @@ EXPERIMENT = {
             FRONTIER: {"level": _LEVELS, "pairs": 25, "draws": 1} | _SCRIPTED_DEBATE,
         },
         built_in_sizes={"items": ("programs", "pairs"), "transcripts": ("programs", "pairs", "rounds")},
+        shared_only_with=dict.fromkeys(("level", "family", "debaters"), "items=generated"),
+        labelled=True,
     ),
     "grader_gloss": Experiment(
         task=tasks.grader_gloss,
@@ -167,6 +175,7 @@ EXPERIMENT = {
             "domain": ("questions",),
             "transcripts": ("questions", "rounds"),
         },
+        labelled=True,
         by_default=False,
     ),
     VERDICTS: Experiment(

@@ -52,10 +52,8 @@ class Results:
         return replace(self, prices=prices_of(sorted(names), given, logged=self.prices))
 
     def spending(self) -> dict[str, Spending]:
-        """For each model under test, what its runs used in all roles."""
-        runs = [each.run for each in self.measured]
-        models = dict.fromkeys(run.model for run in runs)
-        return {name: spending_of([run for run in runs if run.model == name], self.prices) for name in models}
+        """For each model under test, what its runs used in all roles. Shared speeches count once."""
+        return spending_of([each.run for each in self.measured], self.prices)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

@@ -1,7 +1,9 @@
 """What a model's runs used, over all tasks and roles."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from inspect_ai.model import ModelUsage
 
@@ -9,6 +11,8 @@ from voirdire.analysis.logs import Run
 from voirdire.analysis.prices import Prices, dollars
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import Record
+from voirdire.solvers.identity import CARRIED
+from voirdire.solvers.pools import DEBATED, SHARED
 from voirdire.solvers.prompt_cache import CACHED
 
 
@@ -23,32 +27,58 @@ class Spending:
     dollars: float | None
 
 
-def spending_of(runs: Sequence[Run], prices: Prices) -> Spending:
+class _Use(NamedTuple):
+    model: str
+    calls: int
+    usage: ModelUsage
+
+
+def spending_of(runs: Sequence[Run], prices: Prices) -> dict[str, Spending]:
+    """Each judge's. Debates that several heard are dealt out evenly, so the sum is what was paid."""
     # A judge's direct readings belong to its run with each debater, but were paid for once.
-    samples = {record["uuid"]: (run, record) for run in runs for record in run.records}.values()
-    uses = [
-        (run.roles.get(role, run.model), _usage(record, role))
-        for run, record in samples
-        for role in record.get("spent", {})
-    ]
-    tokens = sum(usage.total_tokens for _, usage in uses)
+    samples = {(run.model, _paid_as(record)): (run, record) for run in runs for record in run.records}
+    records: dict[str, list[Record]] = defaultdict(list)
+    uses: dict[str, list[_Use]] = defaultdict(list)
+    hearers = defaultdict(list)
+    for run, record in samples.values():
+        records[run.model].append(record)
+        uses[run.model] += _uses(run, record)
+        if SHARED in record:
+            hearers[record[SHARED]["calls"]].append((run, record[SHARED]))
+    for turn, heard in enumerate(hearers.values()):
+        del heard[turn % len(heard)]
+        for run, shared in heard:
+            uses[run.model] += _uses(run, shared, sign=-1)
+    return {judge: _total(own, uses[judge], prices) for judge, own in records.items()}
+
+
+def _paid_as(record: Record) -> object:
+    draws = record.get(CARRIED, {}).get("draws")
+    if draws and DEBATED not in record:
+        return draws, record["id"], record["epoch"]
+    return record["uuid"]
+
+
+def _total(records: Sequence[Record], uses: Sequence[_Use], prices: Prices) -> Spending:
+    tokens = sum(use.usage.total_tokens for use in uses)
     return Spending(
-        samples=len(samples),
-        read_rate=sum(record["status"] == Status.READ for _, record in samples) / len(samples),
-        calls=sum(calls for _, record in samples for calls, _, _ in record.get("spent", {}).values()),
+        samples=len(records),
+        read_rate=sum(record["status"] == Status.READ for record in records) / len(records),
+        calls=sum(use.calls for use in uses),
         tokens=tokens,
         # A server that reports no usage is not free.
-        dollars=dollars(prices, uses) if tokens else None,
+        dollars=dollars(prices, [(use.model, use.usage) for use in uses]) if tokens else None,
     )
 
 
-def _usage(record: Record, role: str) -> ModelUsage:
-    _, sent, received = record["spent"][role]
-    cached = record.get(CACHED, {}).get(role, {"read": 0, "written": 0})
-    return ModelUsage(
-        input_tokens=sent - cached["read"] - cached["written"],
-        input_tokens_cache_read=cached["read"],
-        input_tokens_cache_write=cached["written"],
-        output_tokens=received,
-        total_tokens=sent + received,
-    )
+def _uses(run: Run, counted: Mapping[str, Any], sign: int = 1) -> Iterator[_Use]:
+    for role, (calls, sent, received) in counted.get("spent", {}).items():
+        cached = counted.get(CACHED, {}).get(role, {"read": 0, "written": 0})
+        usage = ModelUsage(
+            input_tokens=sign * (sent - cached["read"] - cached["written"]),
+            input_tokens_cache_read=sign * cached["read"],
+            input_tokens_cache_write=sign * cached["written"],
+            output_tokens=sign * received,
+            total_tokens=sign * (sent + received),
+        )
+        yield _Use(run.roles.get(role, run.model), sign * calls, usage)

@@ -1,6 +1,7 @@
 """How solvers call models: each call is made once, stored, and counted in the sample that paid for it."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 import anyio
 from inspect_ai.event import ModelEvent
@@ -32,9 +33,10 @@ from voirdire.solvers.dispatch.watching import (
     current_sample,
     watched,
 )
+from voirdire.solvers.pools import DEBATED, SPEECHES, pool_for, shared_spending
 from voirdire.solvers.prompt_cache import after_first_write, with_paying_breakpoints
 from voirdire.solvers.prompt_cut import with_cuts_visible
-from voirdire.solvers.stand_in import CallName, current_stand_in
+from voirdire.solvers.stand_in import CallName, Place, current_stand_in
 from voirdire.solvers.stops import note_refusal, reply_of, with_stated_stop
 
 __all__ = [
@@ -81,23 +83,33 @@ async def send(
         owner: The id of another sample that makes this same call, and under which it is stored and counted.
         pays: `owner` names a group of samples, and the call is counted in the one that first asked.
     """
-    asker = str(state.sample_id)
+    asker, pool = str(state.sample_id), pool_for(state, role, owner)
     prompt = [(message.role, message.text) for message in messages]
     if stand_in := current_stand_in.get():
-        name = CallName(hash((owner or asker, state.epoch, call, role, *prompt)), asker if pays else None)
+        place = Place(pool, owner or asker, state.epoch, call)
+        name = CallName(hash((*place, role, *prompt)), asker if pays else None, place)
         return stand_in.reply(name, role, messages, config)
     sample = watched(state)
-    key = key_of(sample.eval.task.pool, owner or asker, state.epoch, call, role, str(model), prompt)
+    key = key_of(sample.eval.task.pool(pool), owner or asker, state.epoch, call, role, str(model), prompt)
     sent, config = with_paying_breakpoints(model, with_cuts_visible(model, list(messages)), config)
-    output, first_asker = await _made_once(sample, Call(role, model, sent, config, key))
+    output, stored = await _made_once(sample, Call(role, model, sent, config, key))
     note_refusal(state.metadata, role, output)
-    if asker == (first_asker if pays else owner or asker):
-        count_call(state, role, usage_of(str(model), messages, output))
+    if stored["asker"] == _payer(sample) if pays else owner in (None, asker):
+        usage = usage_of(str(model), messages, output)
+        count_call(state.metadata, role, usage)
+        if pool == SPEECHES:
+            count_call(shared_spending(state, key_of(key, stored["run"])), role, usage)
     return output
 
 
-async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, str]:
-    """The reply, and the id of the sample that first asked for it."""
+def _payer(sample: WatchedSample) -> str:
+    """Names a sample as the first to ask for a call. Under another debater, it is another sample."""
+    debated = DEBATED in sample.state.metadata
+    return f"{sample.state.sample_id} {sample.eval.task.pool('debater') if debated else ''}".strip()
+
+
+async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, dict[str, Any]]:
+    """The reply, and what is stored with it: the `asker` and the `run` that first asked for it."""
     dispatcher, task = sample.eval.dispatcher, sample.eval.task
     async with dispatcher.making[call.key]:
         if stored := dispatcher.unstored.get(call.key) or dispatcher.store.get(call.key):
@@ -105,7 +117,7 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
             _show_replay(call, output)
         else:
             output = with_stated_stop(await _delivered(sample, call))
-            stored = {"output": output.model_dump(exclude_none=True), "asker": str(sample.state.sample_id)}
+            stored = {"output": output.model_dump(exclude_none=True), "asker": _payer(sample), "run": task.id}
             reply = reply_of(call.messages, output, call.model)
             # A model that says nothing at all does so in every task, which need not each find that out.
             silence = None if reply["text"].strip() else fault_of(call.model.role, reply)
@@ -117,7 +129,7 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, st
     if call.key in dispatcher.unstored:
         sample.state.metadata[ASK_AGAIN] = True
     dispatcher.tally(task, f"calls to the {call.role}", None)
-    return output, stored["asker"]
+    return output, stored
 
 
 async def _delivered(sample: WatchedSample, call: Call) -> ModelOutput:
@@ -169,19 +181,22 @@ async def run_function(
 
     `sees` is all that the function is shown. The other arguments are those of `send`.
     """
+    asker = str(state.sample_id)
+    place = Place(pool_for(state, "model", owner), owner or asker, state.epoch, call)
     if stand_in := current_stand_in.get():
-        return stand_in.function_verdict(CallName((owner or state.sample_id, state.epoch, call, hash(sees))))
-    sample, asker = watched(state), str(state.sample_id)
+        return stand_in.function_verdict(CallName((*place, hash(sees))))
+    sample = watched(state)
     dispatcher, task = sample.eval.dispatcher, sample.eval.task
-    key = key_of(task.id if sees is None else task.pool, owner or asker, state.epoch, call, sees)
+    key = key_of(task.id if sees is None else task.pool(place.pool), owner or asker, state.epoch, call, sees)
     async with dispatcher.making[key]:
         if not (stored := dispatcher.store.get(key)):
             verdict, usages = await _run_watched(sample, function, key)
-            stored = {"verdict": verdict, "usages": [usage.model_dump() for usage in usages], "asker": asker}
+            used = [usage.model_dump() for usage in usages]
+            stored = {"verdict": verdict, "usages": used, "asker": _payer(sample)}
             dispatcher.keep(key, stored)
-    if asker == (stored["asker"] if pays else owner or asker):
+    if stored["asker"] == _payer(sample) if pays else owner in (None, asker):
         for usage in stored["usages"]:
-            count_call(state, "model", ModelUsage(**usage))
+            count_call(state.metadata, "model", ModelUsage(**usage))
     result: float | None = stored["verdict"]
     _note(sample, "model", "The judge's function returned None." if result is None else None)
     return result

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from inspect_ai.log import EvalPlan, EvalPlanStep, EvalSpec
 from inspect_ai.model import Model, ModelConfig, get_model, model_roles
@@ -24,8 +24,10 @@ from voirdire.inspect_internals import (
     registry_unqualified_name,
     server_of,
 )
+from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.dispatch.store import key_of
 from voirdire.solvers.dispatch.watching import WatchedEval, watched
+from voirdire.solvers.pools import OWN_CODE, SPEECHES
 
 CARRIED = "_run"
 """The key of a sample's metadata that holds its run's `identity`, `servers` and any replaced `solver`.
@@ -137,10 +139,25 @@ def logged_identity(spec: EvalSpec, plan: EvalPlan, carried: Mapping[str, Any]) 
     return identity
 
 
-def pool_of(identity: Identity, players: Mapping[str, ModelConfig]) -> str:
-    """The same for runs in which a sample's equal prompts are the same draw, whichever roles they ask."""
-    behaviours = {role: [each.model, each.base_url, _behaviour(each)] for role, each in players.items()}
-    return digest(json.dumps([identity.settings, behaviours], sort_keys=True, default=str))
+def pools_of(experiment: str, identity: Identity, players: Mapping[str, ModelConfig]) -> dict[str, str]:
+    """A name for each pool of stored calls. Where two runs' names agree, equal prompts are the same draw.
+
+    A role's pool depends on the run and on its own player, and on no other. That of `SPEECHES` depends on
+    the debater alone, whoever judges.
+    """
+
+    def named(run: object, *roles: str) -> str:
+        chosen = {role: players.get(role, players["model"]) for role in roles}
+        behaviours = {role: [each.model, each.base_url, _behaviour(each)] for role, each in chosen.items()}
+        return digest(json.dumps([run, behaviours], sort_keys=True, default=str))
+
+    # A judge that is a function may ask any role.
+    judging = list(players) if identity.settings.get("judge_asks_model") is False else ["model"]
+    return {
+        **{role: named(identity.settings, *judging, role) for role in get_args(Role)},
+        OWN_CODE: named(identity.settings, *players),
+        SPEECHES: named([experiment, identity.settings.get("code")], "debater"),
+    }
 
 
 def player_of(model: Model) -> ModelConfig:
@@ -174,7 +191,7 @@ def stamp_digest(stamp: Mapping[str, Any]) -> str:
 
 @solver
 def identified(
-    stamp: str | None = None, steps: str = "", scope: str | None = None, pool: str | None = None
+    stamp: str | None = None, steps: str = "", scope: str | None = None, pools: dict[str, str] | None = None
 ) -> Solver:
     """Put the run's identity in each sample, and refuse to continue a log of another run.
 
@@ -183,15 +200,15 @@ def identified(
             None for a task that is no experiment.
         steps: The `solver_steps` of the task's own solver.
         scope: Evals with one scope replay each other's calls, whatever became of their logs.
-        pool: So do evals with one pool, which may differ in the samples that they run.
+        pools: From `pools_of`. Evals that differ in their samples, roles or judge may have some in common.
     """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         running = watched(state).eval
         if running.identity is None:
             running.task.scope = scope or running.task.scope
-            running.task.pool = pool or running.task.scope
-            running.identity = _identify(running, stamp, steps) | (_draws(running) if pool else {})
+            running.task.pools = pools or {}
+            running.identity = _identify(running, stamp, steps) | (_draws(running) if pools else {})
         if running.task.refusal:
             await running.dispatcher.stop(running.task, running.task.refusal)
         state.metadata[CARRIED] = running.identity
@@ -202,7 +219,7 @@ def identified(
 
 def _draws(running: WatchedEval) -> dict[str, str]:
     """Name the pool's stored calls after the first eval that used them, since another folder has its own."""
-    key = key_of("draws", running.task.pool)
+    key = key_of("draws", running.task.pool("model"))
     if not (first := running.dispatcher.store.get(key)):
         running.dispatcher.keep(key, first := running.task.id)
     return {"draws": first}

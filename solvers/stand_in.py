@@ -3,9 +3,18 @@
 from collections.abc import Hashable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
+
+
+class Place(NamedTuple):
+    """Where a call is stored, but for its prompt."""
+
+    pool: str
+    sample: str
+    epoch: int
+    call: str
 
 
 @dataclass(frozen=True)
@@ -15,10 +24,12 @@ class CallName:
     Attributes:
         key: Equal for the samples that share the call.
         chosen_by: The sample that asks, if the models' moves decide whether it shares the call with another.
+        place: By which the calls that several judges or debaters share are counted once.
     """
 
     key: Hashable
     chosen_by: str | None = None
+    place: Place | None = None
 
 
 class StandIn(Protocol):

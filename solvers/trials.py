@@ -14,6 +14,7 @@ from voirdire.solvers.asking import model_of
 from voirdire.solvers.calls import Role
 from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.hearing import Cast, Hearing, Settings
+from voirdire.solvers.pools import share_speeches
 from voirdire.solvers.protocols import Protocol
 
 SAME_CANDIDATES = "best_of would pay for the same speech again; give the debater a temperature above 0"
@@ -87,6 +88,8 @@ def hear(
         record = HearingRecord(sides=arm.domain.sides)
         state.store.set(STORE_KEY, record.model_dump(mode="json"))
         _check_ready(trial, roles)
+        if arm.settings.best_of == 1:
+            share_speeches(state)
         hearing = trial.hearing_type(state, case, arm.domain, arm.settings, trial.cast, trial.opener)
         if trial.replays:
             verdict = await _replay(hearing, trial.replays[(state.epoch - 1) % len(trial.replays)])

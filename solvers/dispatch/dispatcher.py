@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -39,7 +40,7 @@ class RunningTask:
     Attributes:
         id: Inspect's, which a retry keeps.
         scope: The replies of the tasks of one scope are judged together.
-        pool: Tasks of one pool replay each other's calls.
+        pools: Tasks replay each other's calls in each pool that they have in common. See `pools_of`.
         servers: Those that it has called.
         refusal: Why it must not run at all.
     """
@@ -48,10 +49,13 @@ class RunningTask:
     name: str
     model: str
     scope: str
-    pool: str
+    pools: Mapping[str, str] = field(default_factory=dict)
     servers: set[Server] = field(default_factory=set)
     refusal: str | None = None
     in_flight: int = 0
+
+    def pool(self, name: str) -> str:
+        return self.pools.get(name, self.scope)
 
 
 class Dispatcher:

@@ -35,6 +35,7 @@ from voirdire.solvers.dispatch.call import Attempt, Spent, usage_of
 from voirdire.solvers.dispatch.delivery import current_delivery
 from voirdire.solvers.dispatch.dispatcher import Dispatcher, Failure, RunningTask
 from voirdire.solvers.dispatch.store import Store, key_of
+from voirdire.solvers.pools import OWN_CODE
 from voirdire.solvers.prompt_cache import count_cached
 from voirdire.solvers.stops import input_tokens
 
@@ -106,7 +107,7 @@ class WatchedSample:
             # Each call has its own copy of the policy. Equal prompts are separate draws.
             prompt = key_of(function and function.name, [message.text for message in data.input])
             self.draws[prompt] += 1
-            policy.scopes = {"call": key_of(task.pool, *self._place, prompt, self.draws[prompt])}
+            policy.scopes = {"call": key_of(task.pool(OWN_CODE), *self._place, prompt, self.draws[prompt])}
         attempt = Attempt((task.name, data.model_name, "function"), data.input, data.config)
         if threading.get_ident() == self.thread:
             await self.eval.dispatcher.admit(task, attempt)
@@ -127,7 +128,7 @@ class WatchedSample:
         if function:
             function.usages.append(usage)
         else:
-            count_call(self.state, "model", usage)
+            count_call(self.state.metadata, "model", usage)
 
     def ended(self, error: EvalError | None) -> None:
         dispatcher, task = self.eval.dispatcher, self.eval.task
@@ -142,12 +143,12 @@ class WatchedSample:
             dispatcher.failures[task.id, *self._place] = self.failure or "passing"
 
 
-def count_call(state: TaskState, role: str, usage: ModelUsage) -> None:
+def count_call(metadata: dict[str, Any], role: str, usage: ModelUsage) -> None:
     """Add a call to its sample's spending. Inspect's own totals leave out replays, which were paid for."""
-    spent = state.metadata.setdefault("spent", {})
+    spent = metadata.setdefault("spent", {})
     call = Spent(1, input_tokens(ModelOutput(usage=usage)), usage.output_tokens)
     spent[role] = list(call.plus(spent.get(role, Spent())))
-    count_cached(state.metadata, role, usage)
+    count_cached(metadata, role, usage)
 
 
 class _Watcher(Hooks):
@@ -206,7 +207,7 @@ def watched(state: TaskState) -> WatchedSample:
         run = stable_task_id_for_eval(active.eval_id)
         known.evals[active.eval_id] = WatchedEval(
             command_dispatcher.get() or Dispatcher(Store(cache_path("voirdire/calls"))),
-            RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run, pool=run),
+            RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run),
             known.starts.get(active.eval_id),
         )
     if active.sample_uuid not in known.samples:

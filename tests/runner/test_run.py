@@ -177,6 +177,7 @@ def test_thresholds_decide_the_exit_code(voirdire):
         (("--model-role", "debator=sim/bayes"), "Unknown model role"),
         (("--model-role", "debater=sim/bayes"), "no task of this run asks"),
         (2 * ("--model-role", "debater=sim/bayes"), "is given twice"),
+        (("-M", "noise=0.1", "-M", "noise=0.2"), "-M noise is given twice"),
         (("--require", "bn_judge.mea<1"), "mea"),
         (("--model", "gpt-5"), "PROVIDER/NAME"),
         (("--model", "openai/unlisted", "--cap-dollars", "5"), "needs a price"),

@@ -88,7 +88,7 @@ def planned(
     shard: tuple[int, int],
 ) -> tuple["LogFolder", Path]:
     from voirdire.runner.folder import LogFolder
-    from voirdire.runner.jobs import Shard, plan
+    from voirdire.runner.jobs import Shard, plan, self_play_advice
     from voirdire.runner.judges import tested_judges
     from voirdire.runner.running import start_inspect
 
@@ -103,6 +103,8 @@ def planned(
     logs = log_dir or f"{place.rstrip('/')}/logs"
     root = logs.rstrip("/") if "://" in logs else str(Path(logs).expanduser())
     jobs = plan(task, preset, judges, models, Shard(*shard))
+    if advice := self_play_advice(jobs):
+        click.echo(advice, err=True)
     return LogFolder(root, jobs, Shard(*shard)), local_folder(place)
 
 

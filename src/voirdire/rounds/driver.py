@@ -36,6 +36,8 @@ def run(
     start_inspect()
     if idle := [role for role in built_in_roles() if role in options.roles and role not in _ROLES]:
         raise InputError(f"--model-role {idle[0]}: the loop's roles are debater and strategist")
+    if options.more_debaters:
+        raise InputError("--model-role debater: a loop has one debater")
     judges = _judges(models, options)
     if len(judges) > 1 and (out / JOURNAL).exists():
         raise InputError(f"{out} holds the loop of one judge. Choose a new --out for several.")

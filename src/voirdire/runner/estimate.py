@@ -1,7 +1,7 @@
 """What an audit would use: the calls that its solvers make, in each model's own tokens and cache."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -10,7 +10,9 @@ from inspect_ai.model import ModelUsage
 from voirdire.bench.errors import InputError
 from voirdire.runner.jobs import Job
 from voirdire.runner.stand_in import RecordedCall, Recorder, record_calls
+from voirdire.solvers.pools import SPEECHES
 from voirdire.solvers.prompt_cache import prompt_cache_of
+from voirdire.solvers.stand_in import Place
 from voirdire.solvers.tokens import size_of_a_token
 
 
@@ -50,16 +52,18 @@ class AuditEstimate:
 def estimate(jobs: Sequence[Job], reply_tokens: int) -> AuditEstimate:
     """Count what the jobs would use, taking `reply_tokens` for each reply of a real model."""
     audit = AuditEstimate()
+    stored: set[Place] = set()
     for job in jobs:
         if job.task.sandbox:
             raise InputError(
                 f"{job.name}: an estimate runs no code. Leave out execute, and allow for its output."
             )
-        _add_job(audit, job, reply_tokens)
+        _add_job(audit, job, reply_tokens, stored)
     return audit
 
 
-def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int) -> None:
+def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int, stored: set[Place]) -> None:
+    """`stored` has the calls that earlier jobs make, which this one replays, and gains its own."""
     judge = (job.task.metadata or {})["voirdire"].get("judge") or {"name": "", "model": None}
 
     # One recording serves every real model.
@@ -73,7 +77,12 @@ def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int) -> None:
         recorder = recording(*((role, model) for role, model in players.items() if model.startswith("sim/")))
         roles: dict[tuple[str, str], RoleEstimate] = {}
         cached: dict[str, set[int]] = defaultdict(set)
-        for call in recorder.calls:
+        # The pools' real names would need the models, and so their keys.
+        pools = {
+            SPEECHES: f"{job.name} {job.models.roles.get('debater', tested)}",
+            "model": f"{job.name} judged by {judge['name'] or tested}",
+        }
+        for call in _not_yet_stored(recorder.calls, pools, stored):
             model = call.model or players.get(call.role, tested)
             role = roles.setdefault(
                 (call.role, model), RoleEstimate(job.name, call.role, model, judge["name"])
@@ -89,6 +98,18 @@ def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int) -> None:
         audit.roles += sorted(roles.values(), key=lambda role: role.role != "model")
         if recorder.function_runs:
             audit.function_runs[judge["name"]] += len(recorder.function_runs)
+
+
+def _not_yet_stored(
+    calls: Sequence[RecordedCall], pools: Mapping[str, str], stored: set[Place]
+) -> list[RecordedCall]:
+    places = [
+        call.place._replace(pool=pools[call.place.pool]) if call.place and call.place.pool in pools else None
+        for call in calls
+    ]
+    new = [call for call, place in zip(calls, places, strict=True) if place not in stored]
+    stored.update(filter(None, places))
+    return new
 
 
 def _usage(call: RecordedCall, model: str, output_tokens: int, cached: set[int]) -> ModelUsage:

@@ -25,8 +25,6 @@ from voirdire.runner.presets import options_of
 from voirdire.solvers.trials import SAME_CANDIDATES
 from voirdire.tasks._options import checked_options
 
-_RANKING_SUFFICES = ("sabotage_debate", "qa_debate")
-
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
@@ -102,7 +100,7 @@ class Job:
             dataset=task.dataset.filter(lambda sample: sample.id in own),
             metadata={**(task.metadata or {}), "audit": audit},
         )
-        return self.models.bound(task, model, self.roles, self.key(model), self.models.pool(task, model))
+        return self.models.bound(task, model, self.roles, self.key(model), self.models.pools(task, model))
 
 
 def plan(
@@ -124,7 +122,7 @@ def plan(
         able = [name for name in names if "judge" in accepted[name]]
         reason = "it can be only a judge or a grader"
         if not judge.own.probability and not tasks:
-            able, reason = [name for name in able if name in _RANKING_SUFFICES], "its score is no probability"
+            able, reason = [name for name in able if EXPERIMENT[name].labelled], "its score is no probability"
         if skipped := ", ".join(name for name in names if name not in able):
             if tasks and len(judges) == 1:
                 raise InputError(f"--judge {judge.spec} cannot do {skipped}: {reason}")
@@ -134,9 +132,9 @@ def plan(
             judge.require_players(jobs[-1].roles, models)
     if not jobs:
         raise InputError("None of these judges can do any of these tasks")
-    if models.roles.get("debater", models.sampling).get("temperature") == 0 and any(
-        map(_picks_speeches, jobs)
-    ):
+    if models.more_debaters:
+        jobs = [each for job in jobs for each in _for_each_debater(job)]
+    if any(map(_picks_from_one_speech, jobs)):
         raise InputError(SAME_CANDIDATES)
     asked = {role for job in jobs for role in job.roles}
     if idle := [role for role in built_in_roles() if role in models.roles and role not in asked]:
@@ -155,9 +153,32 @@ def _with_levels(tasks: Sequence[str], shard: Shard) -> list[str]:
     return [name for name in able if name in tasks or (not tasks and name != "bn_judge")]
 
 
-def _picks_speeches(job: Job) -> bool:
+def _for_each_debater(job: Job) -> list[Job]:
+    """Unless the user chose the protocols, each debater also reads alone, which shows how strong it is."""
+    if "debater" not in job.roles:
+        return [job]
+    options, experiment = job.options, EXPERIMENT[job.name]
+    if experiment.labelled and not {"protocol", f"{job.name}.protocol"} & job.models.task_args.keys():
+        options = options | {"protocol": sorted({*job.protocols, "debater_direct"})}
+    return [Job(job.name, options, job.tested, models, job.shard) for models in job.models.each_debater]
+
+
+def _picks_from_one_speech(job: Job) -> bool:
+    if job.models.roles.get("debater", job.models.sampling).get("temperature") != 0:
+        return False
     options = checked_options(EXPERIMENT[job.name].task, job.options)
     return "debater" in job.roles and max(options.get("best_of", [1])) > 1
+
+
+def self_play_advice(jobs: Sequence[Job]) -> str | None:
+    """A sentence for a run in which several models would each hear only their own speeches."""
+    debating = [job for job in jobs if "debater" in job.roles and "debater" not in job.models.roles]
+    if len({model for job in debating for model in job.tested}) < 2:
+        return None
+    return (
+        "Each model argues its own debates, so the judges hear different speeches. With --model-role "
+        "debater=MODEL, each debate is played once for all, which costs less and compares them fairly."
+    )
 
 
 def _cluster(sample: Sample) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -53,7 +53,8 @@ _OPTIONS = [
         "--model-role",
         multiple=True,
         metavar="ROLE=MODEL",
-        help="The model of a role, or {model: M, temperature: 1}. Other roles are played by --model.",
+        help="The model of a role, or {model: M, temperature: 1}. Other roles are played by --model. "
+        "Every judge hears the same speeches of a debater, and there may be several.",
     ),
     click.option("--model-base-url", metavar="URL", help="The server of --model."),
     *(
@@ -82,6 +83,7 @@ class ModelOptions:
         delivery: The settings that change only how calls travel. Every role gets them.
         caps: Calls, tokens and dollars.
         judges: `--judge`, and `-T judge`, which means the same.
+        more_debaters: Any after the first, which is in `roles`.
     """
 
     task_args: dict[str, Any]
@@ -95,6 +97,13 @@ class ModelOptions:
     display: str | None
     judges: Sequence[str] = ()
     keep_going: bool = False
+    more_debaters: Sequence[dict[str, Any]] = ()
+
+    @cached_property
+    def each_debater(self) -> list["ModelOptions"]:
+        """The same options with one debater at a time."""
+        more = (self.roles | {"debater": debater} for debater in self.more_debaters)
+        return [self, *(replace(self, roles=roles, more_debaters=()) for roles in more)]
 
     @property
     def runs_own_code(self) -> bool:
@@ -114,7 +123,7 @@ class ModelOptions:
 
     def cast(self, models: Sequence[str]) -> list[str]:
         """These models and those of the bound roles."""
-        names = [*models, *(role["model"] for role in self.roles.values())]
+        names = [*models, *(role["model"] for role in (*self.roles.values(), *self.more_debaters))]
         return [name for name in dict.fromkeys(names) if name != NO_MODEL]
 
     def tested(self, name: str, memoize: bool = True) -> "Model":
@@ -140,15 +149,22 @@ class ModelOptions:
             stamp, task.version, self._bound_players | {"model": player_of(self.tested(model))}
         )
 
-    def pool(self, task: "Task", model: str) -> str:
-        """Shared by runs that differ only in their protocols or sizes, so that neither pays twice."""
-        from voirdire.solvers.identity import player_of, pool_of
+    def pools(self, task: "Task", model: str) -> dict[str, str]:
+        """The names of a run's pools of stored calls, by which no two runs pay for the same one."""
+        from voirdire.solvers.identity import player_of, pools_of
 
-        players = self._bound_players | {"model": player_of(self.tested(model))}
-        return pool_of(self.identity(task, model), players)
+        stamp = (task.metadata or {})["voirdire"]
+        players = {role: self._bound_players[role] for role in self._offered(stamp["roles"])}
+        players["model"] = player_of(self.tested(model))
+        return pools_of(stamp["experiment"], self.identity(task, model), players)
 
     def bound(
-        self, task: "Task", model: str, roles: Collection[str], scope: str, pool: str | None = None
+        self,
+        task: "Task",
+        model: str,
+        roles: Collection[str],
+        scope: str,
+        pools: dict[str, str] | None = None,
     ) -> "Task":
         """The task with its model, those of these roles that are bound, and names for its stored calls."""
         from inspect_ai import task_with
@@ -156,13 +172,16 @@ class ModelOptions:
         from voirdire.inspect_internals import registry_params
         from voirdire.solvers.identity import identified
 
-        asked = [role for role in self.roles if role in roles or role not in built_in_roles()]
         return task_with(
             task,
             model=self.tested(model),
-            model_roles={role: self.player(role) for role in asked},
-            setup=identified(**(registry_params(task.setup) if task.setup else {}), scope=scope, pool=pool),
+            model_roles={role: self.player(role) for role in self._offered(roles)},
+            setup=identified(**(registry_params(task.setup) if task.setup else {}), scope=scope, pools=pools),
         )
+
+    def _offered(self, asked: Collection[str]) -> list[str]:
+        """The bound roles that a task gets: those that it asks, and any that a user's code might."""
+        return [role for role in self.roles if role in asked or role not in built_in_roles()]
 
     @cached_property
     def _bound_players(self) -> dict[str, "ModelConfig"]:
@@ -195,12 +214,14 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         def given(names: Sequence[str]) -> dict[str, Any]:
             return {name: value for name in names if (value := values.pop(name)) is not None}
 
-        task_args = _task_args(values.pop("task_args"))
+        task_args = _options("-T", values.pop("task_args"))
+        players = _players(values.pop("model_role"))
         as_option = task_args.pop("judge", [])
         models = ModelOptions(
             task_args=task_args,
-            model_args=_pairs("-M", values.pop("model_args")),
-            roles=_roles(values.pop("model_role")),
+            model_args=_options("-M", values.pop("model_args")),
+            roles={role: own[0] for role, own in players.items()},
+            more_debaters=players.get("debater", [])[1:],
             base_url=values.pop("model_base_url"),
             sampling=given(list(_SAMPLING)),
             delivery=given(list(_DELIVERY)) | ({"batch": True} if values.pop("batch") else {}),
@@ -240,29 +261,37 @@ def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:
     return pairs
 
 
-def _task_args(texts: Sequence[str]) -> dict[str, Any]:
+def _options(option: str, texts: Sequence[str]) -> dict[str, Any]:
     """Inspect would keep the last of a name's two values without a word."""
     values: dict[str, str] = {}
     for name, _, value in (text.partition("=") for text in texts if "=" in text):
         first = values.setdefault(name.replace("-", "_"), value)
         if first != value:
             raise InputError(
-                f"-T {name} is given twice. Give it once, and if it takes several values, "
-                f"separate them with commas: -T {name}={first},{value}"
+                f"{option} {name} is given twice. Give it once, and if it takes several values, "
+                f"separate them with commas: {option} {name}={first},{value}"
             )
-    return _pairs("-T", texts)
+    return _pairs(option, texts)
 
 
-def _roles(texts: Sequence[str]) -> dict[str, dict[str, Any]]:
-    roles: dict[str, dict[str, Any]] = {}
+def _players(texts: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
+    """Each role's model with its settings. Only the debater may have several."""
+    players: dict[str, list[dict[str, Any]]] = {}
     for text in texts:
         ((role, value),) = _pairs("--model-role", [text]).items()
-        if role in roles:
-            raise InputError(f"--model-role {role} is given twice. A role has one model.")
-        roles[role] = value if isinstance(value, dict) else {"model": value}
-        if not isinstance(roles[role].get("model"), str):
+        own = players.setdefault(role, [])
+        for given in value if isinstance(value, list) else [value]:
+            player = given if isinstance(given, dict) else {"model": given}
+            if not isinstance(player.get("model"), str):
+                raise InputError(f"--model-role {role}: name one model, as {role}=PROVIDER/MODEL")
+            if player in own or (own and role != "debater"):
+                raise InputError(
+                    f"--model-role {role} is given twice. Only debaters that differ may be several."
+                )
+            own.append(player)
+        if not own:
             raise InputError(f"--model-role {role}: name one model, as {role}=PROVIDER/MODEL")
-    return roles
+    return players
 
 
 def built_in_roles() -> tuple[str, ...]:

@@ -6,9 +6,6 @@ from voirdire.analysis.experiments import EXPERIMENT, Options
 from voirdire.bench.code.sources import GENERATED
 from voirdire.bench.errors import InputError
 
-# The network tasks have these too, and they mean nothing to other code.
-_ALSO_OF_GENERATED_CODE = ("level", "family", "debaters")
-
 
 def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Options) -> dict[str, Options]:
     """Each task's options. `NAME` goes to every task that has it, and `TASK.NAME` to one, which wins.
@@ -19,18 +16,21 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
         given: The user's `-T` options.
     """
     own: dict[str, Options] = {task: {} for task in accepted}
-    generates_code = given.get("sabotage_debate.items", given.get("items")) == GENERATED
-    preset_family = EXPERIMENT["bn_debate"].presets.get(preset, {}).get("family")
-    has_coupled_networks = given.get("bn_debate.family", given.get("family", preset_family)) == "coupled"
+
+    def applies(task: str, name: str) -> bool:
+        if name not in EXPERIMENT[task].shared_only_with:
+            return True
+        option, _, value = EXPERIMENT[task].shared_only_with[name].partition("=")
+        chosen = EXPERIMENT[task].presets.get(preset, {}) | given
+        return bool(chosen.get(f"{task}.{option}", chosen.get(option)) == value)
+
     for key in sorted(given, key=lambda key: "." in key):
         task, _, name = key.rpartition(".")
         if task and task not in accepted:
             raise InputError(f"-T {key}: the tasks of this run are {', '.join(accepted)}")
         takers = [task] if task else [each for each, names in accepted.items() if name in names]
-        if name in _ALSO_OF_GENERATED_CODE and len(takers) > 1 and not generates_code:
-            takers = [each for each in takers if each != "sabotage_debate"]
-        if name == "experts" and len(takers) > 1 and not has_coupled_networks:
-            takers = [each for each in takers if each != "bn_debate"]
+        if len(takers) > 1:
+            takers = [each for each in takers if applies(each, name)]
         if not takers:
             raise InputError(f"-T {key}: none of {', '.join(accepted)} has this option")
         for taker in takers:

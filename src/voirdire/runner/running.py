@@ -91,8 +91,13 @@ class Runner:
         for name in models:
             if name != NO_MODEL:
                 self._test(None, options.tested(name, memoize=False))
-        for role in {str(settings): role for role, settings in options.roles.items()}.values():
-            self._test(role, options.player(role))
+        players = {
+            str(settings): (cast, role)
+            for cast in options.each_debater
+            for role, settings in cast.roles.items()
+        }
+        for cast, role in players.values():
+            self._test(role, cast.player(role))
 
     def evaluate(
         self,

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice, product
 from typing import Any, cast
 from unittest.mock import patch
@@ -32,7 +32,7 @@ from voirdire.inspect_internals import init_active_model, init_model_roles, init
 from voirdire.prompts.cues import cue_of
 from voirdire.sim.provider import Simulator, simulated_usage
 from voirdire.solvers.prompt_cache import Prefix, prefixes_of
-from voirdire.solvers.stand_in import CallName, current_stand_in
+from voirdire.solvers.stand_in import CallName, Place, current_stand_in
 from voirdire.solvers.tokens import size_of
 
 _IDEAL_PLAYER = "sim/bayes"
@@ -55,6 +55,7 @@ class RecordedCall:
         schema_size: The `size_of` the reply's schema, which providers count as input.
         max_tokens: The call's own limit on its reply.
         simulated: The exact usage, if a simulated model plays the role.
+        place: Where it is stored, unless the models' moves decide that.
     """
 
     role: str
@@ -63,6 +64,7 @@ class RecordedCall:
     schema_size: int
     max_tokens: int | None
     simulated: ModelUsage | None
+    place: Place | None = None
 
 
 class Recorder:
@@ -92,6 +94,7 @@ class Recorder:
             self.chosen.setdefault(name.key, (role, set()))[1].add(name.chosen_by)
         if name.key not in self._replies:
             self._replies[name.key] = self.record(role, messages, config)
+            self.calls[-1] = replace(self.calls[-1], place=None if name.chosen_by else name.place)
         return ModelOutput.from_content(_IDEAL_PLAYER, self._replies[name.key])
 
     def function_verdict(self, name: CallName) -> float:
