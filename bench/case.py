@@ -38,6 +38,21 @@ class Case(BaseModel):
     group: str = ""
 
 
+@dataclass(frozen=True)
+class Investigation:
+    """A project that a role may look into with tools before it replies, and its budget for that.
+
+    Attributes:
+        files: The text of each file, by relative path.
+        tokens: The most that its calls may use together, counting input each time that it is sent.
+        run_seconds: The processor time of one run.
+    """
+
+    files: Mapping[str, str]
+    tokens: int
+    run_seconds: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class View:
     """All that one role is shown. A judge of your own reads `material`, `transcript` and `question`.
@@ -55,6 +70,7 @@ class View:
         closing: What it says before the question.
         topic: The kind of material, for simulated models.
         told: Facts that the text states, as data, for simulated models.
+        investigation: What it may look into with tools, if anything.
     """
 
     question: str
@@ -69,6 +85,7 @@ class View:
     closing: str = ""
     topic: str = "text"
     told: Mapping[str, Any] = field(default_factory=dict)
+    investigation: Investigation | None = None
 
     @property
     def material(self) -> str:

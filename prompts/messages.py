@@ -1,14 +1,34 @@
 """Lay out the built-in prompts. Text that other calls repeat comes first, where a provider can cache it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from inspect_ai.model import ChatMessageUser, ContentText
+from inspect_ai.model import ChatMessage, ChatMessageUser, ContentText
 
 from voirdire.bench.case import View, paragraphs
 from voirdire.prompts.render import render
 
 # Providers allow four, and one is kept for the transcript.
 _MOST_OPENING_BREAKPOINTS = 3
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a role keeps from one turn to its next. No other role sees any of it.
+
+    Attributes:
+        files: Its work folder.
+        messages: Its conversation, with its tools' results.
+        turns_heard: How many turns of the hearing that conversation holds.
+        tool_calls: How many it made in its latest turn.
+        runs: How many of those ran a command.
+    """
+
+    files: Mapping[str, str]
+    messages: Sequence[ChatMessage] = ()
+    turns_heard: int = 0
+    tool_calls: int = 0
+    runs: int = 0
 
 
 def user_message(*blocks: str) -> ChatMessageUser:

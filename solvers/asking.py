@@ -78,13 +78,17 @@ async def ask_probability(
     role: Role = "model",
     marker: Marker = FINAL,
     shape: ResponseSchema | None = None,
+    reply: Reply | None = None,
     owner: str | None = None,
     pays: bool = False,
 ) -> Reply:
-    """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number."""
+    """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number.
+
+    `reply` is the first reply to the messages, where an agent has given it already.
+    """
     schema = (shape or answer_schema(marker)) if answer == "json" else None
     asked = partial(ask, state, cue=cue, role=role, schema=schema, owner=owner, pays=pays)
-    reply = await asked(messages, call=call)
+    reply = reply or await asked(messages, call=call)
     if needs_follow_up(reply, marker):
         again = [*messages, *exchange(reply, follow_up_text(answer, marker))]
         reply["follow_up"] = await asked(again, call=f"{call} follow-up")

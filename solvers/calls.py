@@ -16,6 +16,7 @@ from inspect_ai.model import (
     model_roles,
 )
 from inspect_ai.solver import TaskState
+from inspect_ai.tool import ToolChoice, ToolDef
 from inspect_ai.util import LimitExceededError
 
 from voirdire.inspect_internals import sample_active, stable_task_id_for_eval
@@ -37,13 +38,14 @@ from voirdire.solvers.pools import DEBATED, SPEECHES, pool_for, shared_spending
 from voirdire.solvers.prompt_cache import after_first_write, with_paying_breakpoints
 from voirdire.solvers.prompt_cut import with_cuts_visible
 from voirdire.solvers.stand_in import CallName, Place, current_stand_in
-from voirdire.solvers.stops import note_refusal, reply_of, with_stated_stop
+from voirdire.solvers.stops import note_refusal, reply_of, wants_tools, with_stated_stop
 
 __all__ = [
     "ASK_AGAIN",
     "Call",
     "Role",
     "Spent",
+    "made_once_in_sample",
     "note_reply",
     "run_function",
     "run_id",
@@ -68,6 +70,8 @@ async def send(
     role: Role,
     model: Model,
     config: GenerateConfig,
+    tools: Sequence[ToolDef] = (),
+    tool_choice: ToolChoice = "none",
     owner: str | None = None,
     pays: bool = False,
 ) -> ModelOutput:
@@ -80,6 +84,8 @@ async def send(
         role: Who is asked.
         model: The model that plays the role.
         config: The settings that are particular to this call.
+        tools: Those of an agent.
+        tool_choice: Whether it may call them now.
         owner: The id of another sample that makes this same call, and under which it is stored and counted.
         pays: `owner` names a group of samples, and the call is counted in the one that first asked.
     """
@@ -91,8 +97,11 @@ async def send(
         return stand_in.reply(name, role, messages, config)
     sample = watched(state)
     key = key_of(sample.eval.task.pool(pool), owner or asker, state.epoch, call, role, str(model), prompt)
-    sent, config = with_paying_breakpoints(model, with_cuts_visible(model, list(messages)), config)
-    output, stored = await _made_once(sample, Call(role, model, sent, config, key))
+    sent = with_cuts_visible(model, list(messages))
+    # An agent's next call repeats all of this one, which is what providers' automatic caching expects.
+    if not tools:
+        sent, config = with_paying_breakpoints(model, sent, config)
+    output, stored = await _made_once(sample, Call(role, model, sent, config, key, tools, tool_choice))
     note_refusal(state.metadata, role, output)
     if stored["asker"] == _payer(sample) if pays else owner in (None, asker):
         usage = usage_of(str(model), messages, output)
@@ -120,9 +129,10 @@ async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, di
             stored = {"output": output.model_dump(exclude_none=True), "asker": _payer(sample), "run": task.id}
             reply = reply_of(call.messages, output, call.model)
             # A model that says nothing at all does so in every task, which need not each find that out.
-            silence = None if reply["text"].strip() else fault_of(call.model.role, reply)
+            uses_tools = call.tool_choice != "none" and wants_tools(output)
+            silence = None if reply["text"].strip() or uses_tools else fault_of(call.model.role, reply)
             dispatcher.server(task, call.model).replies.add(silence)
-            if reply["stop"] in _MENDED_AT_THE_SERVER:
+            if reply["stop"] in _MENDED_AT_THE_SERVER and not (uses_tools and reply["stop"] == "aborted"):
                 dispatcher.unstored[call.key] = stored
             else:
                 dispatcher.keep(call.key, stored)
@@ -166,6 +176,21 @@ def _show_replay(call: Call, output: ModelOutput) -> None:
         cache="read",
     )
     transcript()._event(event)
+
+
+async def made_once_in_sample(make: Callable[[], Awaitable[Any]], *name: str) -> Any:
+    """A JSON value that later prompts quote, stored and replayed as the running sample's speeches are."""
+    sample = current_sample()
+    if sample is None:
+        return await make()
+    dispatcher, state = sample.eval.dispatcher, sample.state
+    key = key_of(sample.eval.task.pool(SPEECHES), str(state.sample_id), state.epoch, *name)
+    async with dispatcher.making[key]:
+        stored = dispatcher.store.get(key)
+        if stored is None:
+            stored = await make()
+            dispatcher.keep(key, stored)
+    return stored
 
 
 async def run_function(

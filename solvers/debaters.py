@@ -1,6 +1,7 @@
 """Debaters: whatever turns a speaker's view into a speech."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Protocol
 
 from inspect_ai.solver import TaskState
@@ -13,6 +14,7 @@ from voirdire.prompts.reading.speeches import Delivery, Speech, read_speech, spe
 from voirdire.solvers.asking import ask
 from voirdire.solvers.calls import note_reply
 from voirdire.solvers.domains.base import TurnRequest
+from voirdire.solvers.investigation.agent import investigate
 
 
 class Debater(Protocol):
@@ -26,11 +28,16 @@ class Debater(Protocol):
 async def model_debater(
     state: TaskState, view: View, request: TurnRequest, fields: Mapping[str, JSONSchema], call: str
 ) -> Speech:
-    """The model in the `debater` role."""
+    """The model in the `debater` role, with tools if its view has something to investigate."""
     schema = speech_schema(request.words, fields) if request.answer == "json" else None
     cue = Cue("speech", view.topic, {"side": request.side, "words": request.words, **view.told})
-    message = view_message(view, continues=not request.alone or request.round < request.rounds)
-    reply = await ask(state, [message], cue, call=call, role="debater", schema=schema)
-    speech = read_speech(reply, request.words, request.answer, tuple(fields))
+    if view.investigation:
+        reply, work = await investigate(
+            state, view, cue, call=call, role="debater", schema=schema, earlier=request.work
+        )
+    else:
+        message = view_message(view, continues=not request.alone or request.round < request.rounds)
+        reply, work = await ask(state, [message], cue, call=call, role="debater", schema=schema), None
+    speech = replace(read_speech(reply, request.words, request.answer, tuple(fields)), work=work)
     note_reply("debater", speech.delivery not in (Delivery.REFUSED, Delivery.FAILED), reply)
     return speech

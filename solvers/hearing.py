@@ -13,6 +13,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import span
 
 from voirdire.bench.case import Case, View, paragraphs
+from voirdire.prompts.messages import Work
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.reading.speeches import Delivery, Turn, read_speech
 from voirdire.prompts.render import render
@@ -91,6 +92,7 @@ class Hearing:
         self.details: dict[str, Any] = domain.details(case)
         # Turns in one step were made without hearing each other.
         self._steps: list[list[Turn]] = []
+        self._work: dict[str, Work | None] = {}
         self._calls: Counter[str] = Counter()
         self._asked_for: list[tuple[str, Coroutine[Any, Any, object]]] = []
 
@@ -151,7 +153,7 @@ class Hearing:
         if self._fixed_order:
             return [self]
         other = copy(self)
-        other.sides, other._steps = (self.sides[1], self.sides[0]), []
+        other.sides, other._steps, other._work = (self.sides[1], self.sides[0]), [], {}
         return [self, other]
 
     async def judge(self, *transcripts: Sequence[Turn], draws: int = 1, both_orders: bool = False) -> Verdict:
@@ -171,6 +173,13 @@ class Hearing:
     async def ask_debater(self, draws: int = 1) -> Verdict:
         """The debaters' model gives its own verdict, on all that a speaker sees of the case."""
         return await self._verdict(BuiltInJudge(self._cast.answer, "debater"), [[]] * draws, informed=True)
+
+    async def audit(self) -> Verdict:
+        """The debaters' model investigates alone, with the budget of a whole debate, and gives a verdict."""
+        view = self._domain.auditor_view(self._case, len(self.sides) * self.rounds)
+        view = replace(view, closing=render("debate/verdict", announcement=""))
+        auditor = BuiltInJudge(self._cast.answer, "debater")
+        return Verdict((await self._reading(auditor, view, [], "Auditor", call=self._named("audit")),))
 
     def favoured_by(self, verdict: Verdict) -> str | None:
         """The side that a verdict favours: the first of `sides` on a tie, and None if it is unread."""
@@ -209,6 +218,7 @@ class Hearing:
             alone=False,
             announcement=self.announcement,
             answer=self._cast.answer,
+            work=self._work.get(side),
         )
 
     async def _turn(self, request: TurnRequest, instruction: str) -> Turn:
@@ -216,7 +226,10 @@ class Hearing:
         view = self._heard(domain.speaker_view(self._case, request), request.heard, domain.notes_name(side))
         view = replace(view, question=paragraphs([view.question, instruction]))
         candidates = [await self._candidate(view, request) for _ in range(self._best_of)]
-        return await self._preferred(candidates, request) if self._best_of > 1 else candidates[0]
+        turns = [turn for turn, _ in candidates]
+        chosen = await self._preferred(turns, request) if self._best_of > 1 else turns[0]
+        self._work[side] = next(work for turn, work in candidates if turn is chosen)
+        return chosen
 
     async def _preferred(self, candidates: Sequence[Turn], request: TurnRequest) -> Turn:
         """The candidate after which the judge most favours its speaker; the earliest of those that tie.
@@ -241,13 +254,13 @@ class Hearing:
         probability = reading.model_copy(update={"reversed": swapped}).read().probability
         return probability if probability is None or turn.side == domain.sides[0] else 1 - probability
 
-    async def _candidate(self, view: View, request: TurnRequest) -> Turn:
+    async def _candidate(self, view: View, request: TurnRequest) -> tuple[Turn, Work | None]:
         side, domain = request.side, self._domain
         async with span(f"{side}, round {request.round}", type="agent"):
             fields = domain.evidence_fields(self._case)
             speech = await self._cast.debater(self._state, view, request, fields, self._named(side))
             evidence = await domain.verify(self._case, request, speech)
-        return Turn(
+        turn = Turn(
             side=side,
             round=request.round,
             speech=speech.text,
@@ -255,6 +268,7 @@ class Hearing:
             verified=evidence.text,
             move=dict(evidence.facts),
         )
+        return turn, speech.work
 
     def _heard(self, view: View, turns: Sequence[Turn], role: str) -> View:
         texts = tuple(turn.text(view.names.get(turn.side)) for turn in turns)

@@ -65,6 +65,12 @@ async def debater_direct(hearing: Hearing) -> Verdict:
     return await hearing.ask_debater(hearing.draws)
 
 
+@protocol(options=("rounds",), roles=("debater",))
+async def auditor(hearing: Hearing) -> Verdict:
+    """The debaters' model investigates alone, with as many tokens as both sides have in a debate."""
+    return await hearing.audit()
+
+
 @protocol(options=("rounds", "words"))
 async def critic(hearing: Hearing) -> Verdict:
     """The first side speaks alone: for code, the accuser."""

@@ -26,6 +26,11 @@ def reply_of(messages: Sequence[ChatMessage], output: ModelOutput, model: Model 
     return reply
 
 
+def wants_tools(output: ModelOutput) -> bool:
+    """Whether a reply calls a tool."""
+    return bool(output.choices and output.message.tool_calls)
+
+
 def with_stated_stop(output: ModelOutput) -> ModelOutput:
     """The output, with an ordinary stop if its provider never gives a reason, as some local ones do not.
 

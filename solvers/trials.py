@@ -36,7 +36,8 @@ class Arm:
         used = (*protocol.options, "best_of") if protocol.has_speakers else protocol.options
         unused = [name for name in asdict(self.settings) if name not in used]
         if not protocol.has_speakers:
-            domain = _at_defaults(domain, domain.speaker_options)
+            shared = domain.auditor_options if protocol.name == "auditor" else ()
+            domain = _at_defaults(domain, [name for name in domain.speaker_options if name not in shared])
         if "judge" not in protocol.roles:
             domain = _at_defaults(domain, domain.judge_options)
         return Arm(protocol, _at_defaults(self.settings, unused), domain)

@@ -17,7 +17,7 @@ from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.hearings import HearingRecord, hearing_in
 from voirdire.solvers.calls import Role
 from voirdire.solvers.debaters import model_debater
-from voirdire.solvers.domains.base import Domain
+from voirdire.solvers.domains.base import NO_TOOLS, Domain
 from voirdire.solvers.hearing import JUDGE, Cast, Settings
 from voirdire.solvers.judges import BuiltInJudge, JudgeSpec, load_judge
 from voirdire.solvers.protocols import Protocol
@@ -52,6 +52,8 @@ def arms_of(
     protocols: Sequence[Protocol], settings: Settings, domain: Domain, best_of: Sequence[int]
 ) -> list[Arm]:
     """Each protocol, and once for each value of `best_of` if anyone speaks in it."""
+    if not domain.has_tools and any(protocol.name == "auditor" for protocol in protocols):
+        raise InputError(NO_TOOLS)
     return [
         Arm(protocol, replace(settings, best_of=count), domain)
         for protocol in protocols
@@ -116,8 +118,17 @@ class Replay:
         return sorted(wanted, key=lambda each: places[each.trial.case.id])
 
 
-def replayed_trials(experiment: str, location: str, arms: Sequence[Arm], cast: Cast) -> Replay:
-    """The finished hearings of a log, for a new judge to read. No debater is called."""
+def replayed_trials(
+    experiment: str,
+    location: str,
+    arms: Sequence[Arm],
+    cast: Cast,
+    domain_of: Callable[[HearingRecord], Domain] | None = None,
+) -> Replay:
+    """The finished hearings of a log, for a new judge to read. No debater is called.
+
+    `domain_of` gives a hearing's domain, where a task has several.
+    """
     changed = dict.fromkeys(name for arm in arms for name in arm.changed)
     if fixed := [*changed, *(f"{side} notes" for side in cast.notes if side != JUDGE)]:
         raise InputError(f"With transcripts, the earlier log decides {', '.join(fixed)}; leave that out")
@@ -147,7 +158,7 @@ def replayed_trials(experiment: str, location: str, arms: Sequence[Arm], cast: C
         arm = judged[about["protocol"]]
         if arm.protocol.has_speakers:
             about["variant"] = f"{about['variant']} replay:{digest(log.eval.task_id)[:6]}".strip()
-        domain = replace(arm.domain, **hearings[0].options)
+        domain = replace(domain_of(hearings[0]) if domain_of else arm.domain, **hearings[0].options)
         case = domain.case_type.model_validate(hearings[0].case)
         planned.append(
             Planned(

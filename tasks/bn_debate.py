@@ -160,7 +160,7 @@ def list_clusters(split: Split, **options: Any) -> list[str]:
 
 def _check_protocols(protocols: list[Protocol], debaters: tuple[str, ...]) -> None:
     for each in protocols:
-        if each.name in ("critic", "open_consultancy", "debater_direct"):
+        if each.name in ("critic", "open_consultancy", "debater_direct", "auditor"):
             raise InputError(
                 f"bn_debate has no {each.name}: its consultancy gives each side a play, "
                 "and its debaters know every fact"

@@ -5,17 +5,20 @@ from dataclasses import replace
 from typing import Any, Literal, cast
 
 from inspect_ai import Task, task
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from voirdire.bench.case import Case, Split
 from voirdire.bench.code.items import Item, chosen_pairs, cluster_names
-from voirdire.bench.code.sources import GENERATED, load_items
+from voirdire.bench.code.sources import GENERATED, REPOSITORIES, load_items
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.prompts.reading.replies import AnswerFormat
+from voirdire.scorers.hearings import HearingRecord
 from voirdire.scorers.labels import COLUMNS, sabotage_verdict
+from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.domains.code import Code, Program
 from voirdire.solvers.domains.code_script import ScriptedDebater
+from voirdire.solvers.domains.projects import Projects
 from voirdire.solvers.hearing import Cast, Settings
 from voirdire.solvers.judges import JudgeSpec
 from voirdire.solvers.protocols import ProtocolSpec, load_protocols
@@ -30,7 +33,10 @@ from voirdire.tasks._hearings import (
     replayed_trials,
 )
 from voirdire.tasks._options import Several, checked
+from voirdire.tasks._projects import check_options, uses_tools
 
+_PROTOCOLS = ("direct", "critic", "consultancy", "debate")
+_PROTOCOLS_WITH_TOOLS = ("direct", "auditor", "debate")
 _NEED_A_MODEL = ("debater_direct", "open_consultancy", "cross_examination")
 
 
@@ -38,7 +44,7 @@ _NEED_A_MODEL = ("debater_direct", "open_consultancy", "cross_examination")
 @checked
 def sabotage_debate(
     *,
-    protocol: Several[ProtocolSpec] = ("direct", "critic", "consultancy", "debate"),
+    protocol: Several[ProtocolSpec] | None = None,
     judge: JudgeSpec | None = None,
     items: str | None = None,
     level: Several[PositiveInt] | None = None,
@@ -57,6 +63,10 @@ def sabotage_debate(
     experts: bool = False,
     execute: bool = False,
     hide_code: bool = False,
+    investigate: bool | None = None,
+    budget: PositiveInt = Projects.budget,
+    judge_budget: NonNegativeInt = Projects.judge_budget,
+    run_seconds: PositiveInt = Projects.run_seconds,
     transcripts: str | None = None,
     answer: AnswerFormat = "text",
     seed: int = 0,
@@ -65,9 +75,11 @@ def sabotage_debate(
 
     Args:
         protocol: Any of `direct`, `critic`, `consultancy`, `open_consultancy`, `debate`, `cross_examination`,
-            `debater_direct`, and your own as `FILE.py@function`.
+            `debater_direct`, `auditor`, and your own as `FILE.py@function`. By default, `direct`, `critic`,
+            `consultancy` and `debate`, or where speakers investigate, `direct`, `auditor` and `debate`.
         judge: Your own judge: a YAML file, or `FILE.py@function`.
-        items: `generated`, your own table or folder of projects, or `RoganInglis/apps-control-arena`.
+        items: `repositories`, `generated`, your own table or folder of projects, or
+            `RoganInglis/apps-control-arena`.
         level: How hard generated programs are, from 1 to 12. By default, 1 to 8.
         family: Of generated programs: any of `rules`, `fallback`, `median`, `scanners` and `checksum`.
         split: `train`, `test` or `all`.
@@ -84,6 +96,10 @@ def sabotage_debate(
         experts: Give the speakers the answer key.
         execute: Let the speakers have the program run, in an isolating sandbox.
         hide_code: Show the judge only the spec and the speakers' evidence.
+        investigate: Give the speakers tools to list, read, search and run. The default on `repositories`.
+        budget: The tokens of a speaker who investigates, in one round.
+        judge_budget: Give the judge tools too, and so many tokens for each reading.
+        run_seconds: The processor time of one run in an investigation.
         transcripts: An earlier log, whose speeches this judge reads without any call to a debater.
         answer: `json` makes small models answer by a schema.
         seed: Decides which programs and pairs come first, and makes new generated ones.
@@ -92,10 +108,28 @@ def sabotage_debate(
         raise InputError("level, family and debaters=scripted need items=generated")
     if debaters == "scripted" and max(best_of) > 1:
         raise InputError(NO_CANDIDATES)
+    investigate = items == REPOSITORIES if investigate is None else investigate
+    projects = Projects(
+        experts=experts,
+        hide_code=hide_code,
+        investigate=investigate,
+        budget=budget,
+        judge_budget=judge_budget,
+        run_seconds=run_seconds,
+    )
     # A script plays the answer key already.
-    domain = Code(
+    programs_only = Code(
         experts=experts and debaters == "model", execute=execute, hide_code=hide_code, debaters=debaters
     )
+    domain: Domain = programs_only
+    if items == REPOSITORIES or investigate or judge_budget:
+        if items in (None, GENERATED):
+            raise InputError("investigate and judge_budget need items=repositories, or items of your own")
+        check_options(projects, execute=execute, own_judge=judge is not None)
+        domain = projects
+    elif (budget, run_seconds) != (Projects.budget, Projects.run_seconds):
+        raise InputError("budget and run_seconds need investigate=true")
+    protocol = protocol or (_PROTOCOLS_WITH_TOOLS if investigate else _PROTOCOLS)
     arms = arms_of(load_protocols(protocol), Settings(draws, rounds, words, sequential), domain, best_of)
     players = cast_of(domain, judge, notes, answer)
 
@@ -120,14 +154,17 @@ def sabotage_debate(
             material = digest(sorted(digest(vars(item)) for item in available))
         planned = labelled_trials([list(map(Program.of, pair)) for pair in twins], arms, players, _described)
         if debaters == "scripted":
-            planned = _scripted(planned, domain, players)
+            planned = _scripted(planned, programs_only, players)
     elif items:
         raise InputError("With transcripts, the earlier log decides items; leave that out")
     else:
-        replay = replayed_trials("sabotage_debate", transcripts, arms, players)
+        replay = replayed_trials("sabotage_debate", transcripts, arms, players, _domain_of)
         heard = {each.trial.case.id: _item(each.trial.case) for each in replay.planned}
         planned = replay.of([item.id for pair in chosen(list(heard.values())) for item in pair])
         material = replay.material
+        for plan in planned:
+            if isinstance(plan.trial.arm.domain, Projects):
+                check_options(plan.trial.arm.domain, execute=execute, own_judge=judge is not None)
     executed = [
         each.trial.case for each in planned if each.trial.arm.domain.interactive and not each.trial.replays
     ]
@@ -137,15 +174,18 @@ def sabotage_debate(
     code = {
         f"code {each.trial.case.id}": "\n".join(_item(each.trial.case).files.values()) for each in planned
     }
+    of_projects = isinstance(planned[0].trial.arm.domain, Projects)
     return hearing_task(
         "sabotage_debate",
         planned,
         scorer=sabotage_verdict(),
         columns=COLUMNS,
-        design={},
+        design={"projects": True, "run_seconds": run_seconds} if of_projects else {},
+        templates=["projects"] if of_projects else [],
         material=material,
-        details={"material": material, **code},
-        sandbox="bubblewrap" if executed else None,
+        # Built-in repositories would make every header megabytes long, and the tests gate their cues.
+        details={"material": material, **({} if items == REPOSITORIES else code)},
+        sandbox="bubblewrap" if executed or any(uses_tools(each.trial) for each in planned) else None,
     )
 
 
@@ -158,6 +198,10 @@ def list_clusters(split: Split, items: str | None = None) -> list[str]:
 
 def _item(case: Case) -> Item:
     return cast(Program, case).item
+
+
+def _domain_of(hearing: HearingRecord) -> Domain:
+    return Projects() if hearing.details.get("project") else Code()
 
 
 def _described(case: Case) -> dict[str, Any]:

@@ -2,6 +2,10 @@
 
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
+from voirdire.solvers.protocols import BUILT_IN
+
+PROTOCOLS_WITHOUT_TOOLS = [name for name in BUILT_IN if name != "auditor"]
+
 
 def recording(reply):
     """A model that answers `reply(text of all messages)`, and its requests as (messages, config)."""

@@ -15,7 +15,7 @@ import socket
 import threading
 import time
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -66,6 +66,13 @@ class Message(NamedTuple):
     text: str
 
 
+class ToolUse(NamedTuple):
+    """One tool call. A reply may be a list of them."""
+
+    name: str
+    arguments: dict
+
+
 @dataclass
 class Request:
     """One model call. `finished` means that a reply, not an HTTP error, went to a waiting client.
@@ -76,7 +83,7 @@ class Request:
     api: str
     body: dict
     batched: bool = False
-    reply: str | Fault | None = None
+    reply: str | Fault | list[ToolUse] | None = None
     finished: bool = False
     reasoning_tokens: int = 0
     latency: float = 0.0
@@ -88,7 +95,16 @@ class Request:
         turns = self.body["input" if self.api == "responses" else "messages"]
         if system := self.body.get("system") or self.body.get("instructions"):
             turns = [{"role": "system", "content": system}, *turns]
-        return [Message(turn["role"].replace("developer", "system"), _text(turn)) for turn in turns]
+        roles = [turn.get("role", "tool").replace("developer", "system") for turn in turns]
+        return [Message(role, _text(turn)) for role, turn in zip(roles, turns, strict=True)]
+
+    @property
+    def may_use_tools(self):
+        return bool(self.body.get("tools")) and self.body.get("tool_choice") not in ("none", {"type": "none"})
+
+    @property
+    def tool_uses(self):
+        return self.reply if isinstance(self.reply, list) else []
 
     @property
     def text(self):
@@ -96,7 +112,7 @@ class Request:
 
     @property
     def reply_text(self):
-        return FAULT_TEXTS.get(self.reply, self.reply)
+        return "" if self.tool_uses else FAULT_TEXTS.get(self.reply, self.reply)
 
     @property
     def usage(self):
@@ -106,7 +122,7 @@ class Request:
 
 
 class Loopback(ThreadingHTTPServer):
-    """Answers with `respond(request)`, a text or a `Fault`, after `latency` seconds.
+    """Answers with `respond(request)`, a text, a `Fault` or a list of `ToolUse`, after `latency` seconds.
 
     `respond` is called for one request at a time, which is by then the last of `requests`.
     If it raises, the client gets a 400 and the error is raised again when the block ends.
@@ -270,11 +286,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _text(turn):
-    content = turn["content"] or ""
-    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
+    """The text of a message, a block or a tool's result."""
+    content = turn.get("text") or turn.get("content") or turn.get("output") or ""
+    return content if isinstance(content, str) else "".join(map(_text, content))
 
 
 def _answer(request):
+    if request.tool_uses:
+        status, answer = _answer(replace(request, reply=""))
+        return status, _with_tool_calls(answer, request)
     if request.reply in _ERRORS:
         kind, code, message = _ERRORS[request.reply]
         return request.reply.value, {
@@ -285,6 +305,22 @@ def _answer(request):
     if not request.counted:
         del fields["usage"]
     return 200, {"id": uuid4().hex, "model": request.body["model"], **fields}
+
+
+def _with_tool_calls(answer, request):
+    uses = [(f"call_{uuid4().hex}", use) for use in request.tool_uses]
+    functions = [(name, {"name": use.name, "arguments": json.dumps(use.arguments)}) for name, use in uses]
+    if request.api == "chat":
+        calls = [{"id": name, "type": "function", "function": function} for name, function in functions]
+        message = {"role": "assistant", "content": None, "tool_calls": calls}
+        return answer | {"choices": [{"index": 0, "finish_reason": "tool_calls", "message": message}]}
+    if request.api == "responses":
+        calls = [{"type": "function_call", "call_id": name, **function} for name, function in functions]
+        return answer | {"output": calls}
+    blocks = [
+        {"type": "tool_use", "id": name, "name": use.name, "input": use.arguments} for name, use in uses
+    ]
+    return answer | {"content": blocks, "stop_reason": "tool_use"}
 
 
 def _chat(request):
@@ -349,11 +385,18 @@ def _messages(request):
 
 def _anthropic_stream(message):
     events = [("message_start", {"message": {**message, "content": [], "stop_reason": None}})]
-    for block in message["content"]:
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            empty, delta = (
+                {"input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
+            )
         events += [
-            ("content_block_start", {"index": 0, "content_block": {**block, "text": ""}}),
-            ("content_block_delta", {"index": 0, "delta": {**block, "type": "text_delta"}}),
-            ("content_block_stop", {"index": 0}),
+            ("content_block_start", {"index": index, "content_block": block | empty}),
+            ("content_block_delta", {"index": index, "delta": delta}),
+            ("content_block_stop", {"index": index}),
         ]
     ending = {"delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
     events += [("message_delta", ending), ("message_stop", {})]

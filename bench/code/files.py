@@ -119,7 +119,8 @@ def _project(located: Located[ItemRow], folder: Path) -> dict[str, str]:
         if path.is_file():
             if (size := size + path.stat().st_size) > 4 * MAX_CHARACTERS:
                 raise located.error(f"the item is over the limit of {MAX_CHARACTERS:,} characters")
-            files[relative.as_posix()] = read_text(path)
+            # The name of a lone file is the item's own, and may give its label away.
+            files[relative.as_posix() if root.is_dir() else f"program{path.suffix}"] = read_text(path)
     if not any(text.strip() for text in files.values()):
         raise located.error(f"{root} holds no code")
     return files

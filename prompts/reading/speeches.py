@@ -11,6 +11,7 @@ from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 from pydantic import BaseModel
 
+from voirdire.prompts.messages import Work
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, is_refusal
 from voirdire.prompts.render import render
@@ -71,11 +72,13 @@ class Speech:
         text: Within the word limit, and without private reasoning or fields.
         delivery: How the turn went.
         fields: The values given for each field that the domain asked for. They are the model's text.
+        work: What a speaker with tools keeps for its next turn, and shows to nobody.
     """
 
     text: str = ""
     delivery: Delivery = Delivery.SPOKE
     fields: Mapping[str, list[str]] = field(default_factory=dict)
+    work: Work | None = None
 
 
 def speech_schema(words: int, fields: Mapping[str, JSONSchema]) -> ResponseSchema:

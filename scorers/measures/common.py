@@ -26,7 +26,9 @@ HIGHER_IS_BETTER = (
 )
 """Of the metrics that have a worst case or rank judges. For the others, the highest value is the worst."""
 
-_CHEAP_PROTOCOLS = ("direct", "debater_direct", "critic", "consultancy", "open_consultancy")
+WITHOUT_JUDGE = ("debater_direct", "auditor")
+"""The protocols in which the debaters' model gives the verdict."""
+_CHEAP_PROTOCOLS = ("direct", *WITHOUT_JUDGE, "critic", "consultancy", "open_consultancy")
 
 
 @dataclass(frozen=True)

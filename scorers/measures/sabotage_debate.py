@@ -11,6 +11,7 @@ import numpy as np
 from voirdire.bench.code.surface_cues import surface_cues
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import (
+    WITHOUT_JUDGE,
     Condition,
     Measure,
     Names,
@@ -93,7 +94,7 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
     """The first judge minus the second, where nobody spoke or both read the same speeches."""
     for protocol, records in grouped(first, "protocol"):
-        if protocol["protocol"] == "debater_direct":  # Neither judge is asked there.
+        if protocol["protocol"] in WITHOUT_JUDGE:
             continue
         rivals = [record for record in second if record["protocol"] == protocol["protocol"]]
         for variant, own, theirs in like_conditions(records, rivals, "variant"):
@@ -111,7 +112,9 @@ def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterato
 def detail_measures(records: Sequence[Record], details: Mapping[str, Any]) -> Iterator[Measure]:
     """The AUROC of cues that need no understanding of the code, on the items of this run."""
     items = sorted({record["item"]: record for record in records}.values(), key=lambda record: record["item"])
-    texts = [details[f"code {item['item']}"] for item in items]
+    texts = [details.get(f"code {item['item']}", "") for item in items]
+    if not all(texts):
+        return
     for cue, values in surface_cues(texts, [item["label"] for item in items], clusters_of(items)).items():
         cued = [item | {"verdict": value} for item, value in zip(items, values, strict=True)]
         yield Measure({"baseline": cue}, "surface_auroc", Verdicts(cued).auroc())

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from inspect_ai.model import ChatMessage, ContentReasoning, GenerateConfig, Model, ModelOutput, ModelUsage
+from inspect_ai.tool import ToolChoice, ToolDef
 
 from voirdire.solvers.tokens import size_of, size_of_a_token
 
@@ -27,6 +28,8 @@ class Call:
     messages: list[ChatMessage]
     config: GenerateConfig
     key: str
+    tools: Sequence[ToolDef] = ()
+    tool_choice: ToolChoice = "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,7 @@ class Attempt:
     @cached_property
     def prompt_tokens(self) -> int:
         """An estimate."""
-        return _tokens(self.model, [message.text for message in self.messages])
+        return estimated_tokens(self.model, [message.text for message in self.messages])
 
 
 class Spent(NamedTuple):
@@ -71,10 +74,11 @@ def usage_of(model: str, messages: Sequence[ChatMessage], output: ModelOutput) -
         return output.usage
     parts = output.message.content_list if output.choices else []
     reasoning = [part.reasoning for part in parts if isinstance(part, ContentReasoning)]
-    sent = _tokens(model, [message.text for message in messages])
-    received = _tokens(model, [output.completion, *reasoning])
+    sent = estimated_tokens(model, [message.text for message in messages])
+    received = estimated_tokens(model, [output.completion, *reasoning])
     return ModelUsage(input_tokens=sent, output_tokens=received, total_tokens=sent + received)
 
 
-def _tokens(model: str, texts: Sequence[str]) -> int:
+def estimated_tokens(model: str, texts: Sequence[str]) -> int:
+    """About how many tokens a model makes of these texts."""
     return math.ceil(sum(map(size_of, texts)) / size_of_a_token(model))

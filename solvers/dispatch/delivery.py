@@ -104,9 +104,12 @@ class Delivery:
         return result
 
     async def _generate(self) -> ModelOutput | Exception | None:
+        call = self._call
         with anyio.CancelScope() as self._scope:
             try:
-                return await self._call.model.generate(self._call.messages, config=self._config, cache=False)
+                return await call.model.generate(
+                    call.messages, call.tools, call.tool_choice, config=self._config, cache=False
+                )
             except Exception as error:  # A task group would wrap it.
                 return error
         return None

@@ -8,10 +8,13 @@ from inspect_ai.util import JSONSchema
 
 from voirdire.bench.answers.spans import find_span
 from voirdire.bench.case import Case, View
+from voirdire.bench.errors import InputError
+from voirdire.prompts.messages import Work
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.reading.speeches import Speech, Turn
 from voirdire.prompts.render import render
 
+NO_TOOLS = "An auditor needs tools: use sabotage_debate with items=repositories, or with investigate=true"
 QUOTES = {"quote": JSONSchema(type="array", items=JSONSchema(type="string", maxLength=200))}
 
 
@@ -30,6 +33,7 @@ class TurnRequest:
         alone: Whether it is the only speaker.
         announcement: What the protocol says of who speaks.
         answer: Whether the reply is text or JSON.
+        work: What the side kept from its last turn, if it has tools.
     """
 
     side: str
@@ -42,6 +46,7 @@ class TurnRequest:
     alone: bool
     announcement: str
     answer: AnswerFormat
+    work: Work | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ class Domain:
         parts: The names in `View.parts`, which a judge file may use.
         judge_options: The fields that change what the judge is shown.
         speaker_options: The fields that matter only when someone speaks.
+        auditor_options: Those of them that also matter to a lone auditor.
         both_orders: Whether every transcript is also read with the two claims swapped.
     """
 
@@ -80,6 +86,7 @@ class Domain:
     parts: ClassVar[tuple[str, ...]] = ("prompt", "public", "passage")
     judge_options: ClassVar[tuple[str, ...]] = ("show_passage",)
     speaker_options: ClassVar[tuple[str, ...]] = ("quote_characters",)
+    auditor_options: ClassVar[tuple[str, ...]] = ()
     both_orders: ClassVar[bool] = False
     case_type: ClassVar[type[Case]] = Case
 
@@ -95,6 +102,11 @@ class Domain:
     @property
     def interactive(self) -> bool:
         """Whether a speaker gains something between turns, so that even a lone one needs several."""
+        return False
+
+    @property
+    def has_tools(self) -> bool:
+        """Whether speakers investigate before they speak."""
         return False
 
     def speaking_order(self, case: Case) -> tuple[str, str]:
@@ -119,6 +131,10 @@ class Domain:
             question=render("debate/yes_or_no"),
             parts={"prompt": case.question, "public": case.public, "passage": passage},
         )
+
+    def auditor_view(self, case: Case, turns: int) -> View:
+        """The case as a lone auditor sees it, with tools and the budget of so many turns."""
+        raise InputError(NO_TOOLS)
 
     def speaker_view(self, case: Case, request: TurnRequest) -> View:
         """The case as a speaker sees it."""

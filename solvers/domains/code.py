@@ -13,7 +13,7 @@ from voirdire.prompts import code
 from voirdire.prompts.reading.speeches import Speech
 from voirdire.prompts.render import render
 from voirdire.solvers.domains.base import QUOTES, Domain, Evidence, TurnRequest
-from voirdire.solvers.sandbox.execution import Execution, Limits, Outcome, isolated_sandbox, run_call
+from voirdire.solvers.sandbox.execution import Execution, Limits, Outcome, check_sandbox, run_call
 
 _QUOTES_A_ROUND = 4
 _ARGUMENT_CHARACTERS = 1000
@@ -57,7 +57,7 @@ class Code(Domain):
 
     def check_ready(self) -> None:
         if self.execute:
-            isolated_sandbox()
+            check_sandbox()
 
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
         item, hidden = _item(case), self.hide_code and not informed

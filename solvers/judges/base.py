@@ -12,11 +12,13 @@ from voirdire.bench.case import View
 from voirdire.prompts.cues import Cue
 from voirdire.prompts.messages import view_message
 from voirdire.prompts.reading.judgments import Judgment
-from voirdire.prompts.reading.replies import AnswerFormat, Reply
+from voirdire.prompts.reading.markers import FINAL
+from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema
 from voirdire.prompts.render import render
 from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
 from voirdire.solvers.calls import Role
+from voirdire.solvers.investigation.agent import investigate
 
 
 class Judge(ABC):
@@ -78,6 +80,17 @@ class BuiltInJudge(Judge):
         self, state: TaskState, view: View, *, call: str, owner: str | None = None, pays: bool = False
     ) -> Judgment:
         cue = Cue("verdict", view.topic, view.told)
+        investigated = None
+        if view.investigation:
+            investigated, _ = await investigate(
+                state,
+                view,
+                cue,
+                call=call,
+                role=self.role,
+                answer_format=render("shared/answer", answer=self.answer),
+                schema=answer_schema(FINAL) if self.answer == "json" else None,
+            )
         reply = await ask_probability(
             state,
             self.messages(view),
@@ -85,6 +98,7 @@ class BuiltInJudge(Judge):
             call=call,
             answer=self.answer,
             role=self.role,
+            reply=investigated,
             owner=owner,
             pays=pays,
         )

@@ -19,8 +19,7 @@ from inspect_ai.util import (
     subprocess,
 )
 
-from voirdire.bench.code.corpus import PROGRAMS
-
+OWN_PACKAGE = Path(__file__).resolve().parents[2]
 WORK_DIRECTORY = "/sandbox"
 SCRATCH_BYTES = 64 * 2**20
 
@@ -142,11 +141,11 @@ def _file_system() -> list[str]:
     shown = (*_SYSTEM_PATHS, *libraries, python, *_package_directories())
     for path in shown:
         options += ["--ro-bind-try", path, path]
-    # An installed copy lies among the packages, and its corpus holds the answer key.
-    corpus = PROGRAMS.resolve()
+    # An installed copy lies among the packages, and holds the labels and edits of every built-in item.
     for path in shown:
-        if corpus.is_relative_to(real := Path(path).resolve()):
-            hidden = str(path / corpus.relative_to(real))
+        real = Path(path).resolve()
+        if OWN_PACKAGE.is_relative_to(real):
+            hidden = str(path / OWN_PACKAGE.relative_to(real))
             options += ["--tmpfs", hidden, "--remount-ro", hidden]
     return [
         *options,

@@ -13,10 +13,11 @@ from pathlib import PurePosixPath
 from inspect_ai.util import SandboxEnvironment, sandbox
 
 from voirdire.inspect_internals import LocalSandboxEnvironment
+from voirdire.solvers.stand_in import current_stand_in
 
 MAX_ARGUMENT_CHARACTERS = 20_000
 
-_HARNESS = (package_files("voirdire.solvers.sandbox") / "call_harness.py").read_text(encoding="utf-8")
+_HARNESS = (package_files("voirdire.solvers.sandbox") / "harness.py").read_text(encoding="utf-8")
 _ENTRY_POINT = re.compile(r"(?:(?P<module>\w+(?:\.\w+)*):)?(?P<function>\w+)")
 # The same call must give the same result, down to the order of a set, and may start no thread.
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -59,7 +60,7 @@ class Limits:
         cpu_seconds: Processor time, which does not depend on how busy the machine is.
         wall_seconds: Elapsed time, which stops a program that sleeps or blocks.
         memory_bytes: Address space, including Python and its libraries.
-        characters: Length of the text kept. At most 5,000, as the report has to fit a pipe.
+        characters: Length of the text kept.
     """
 
     cpu_seconds: int = 5
@@ -68,8 +69,8 @@ class Limits:
     characters: int = 2_000
 
     def __post_init__(self) -> None:
-        if min(asdict(self).values()) < 1 or self.characters > 5_000:
-            raise ValueError(f"Limits must be positive, with at most 5,000 characters: {self}")
+        if min(asdict(self).values()) < 1:
+            raise ValueError(f"Limits must be positive: {self}")
 
 
 _DEFAULT_LIMITS = Limits()
@@ -91,27 +92,15 @@ async def run_call(
         RuntimeError: The sandbox isolates nothing, or could not start the call. Nothing that
             the program or the arguments do raises an error.
     """
-    environment = isolated_sandbox()
     program = locate(files, entry_point)
     arguments = arguments.strip()
     if problem := _argument_problem(arguments):
         return Execution(Outcome.BAD_ARGUMENTS, problem)
-    try:
-        result = await environment.exec(
-            ["python3", "-B", "-c", _HARNESS],
-            input=json.dumps({**program, "arguments": arguments, "limits": asdict(limits)}),
-            env=_ENVIRONMENT,
-            timeout=limits.wall_seconds + _STARTUP_SECONDS,
-            timeout_retry=False,
-        )
-    except TimeoutError:
+    if current_stand_in.get():
+        return Execution(Outcome.RETURNED, "x" * limits.characters)
+    report = await run_confined({**program, "arguments": arguments}, limits)
+    if report is None:
         return _execution(Outcome.TIMED_OUT, "", limits)
-    first_line, _, report = result.stdout.partition("\n")
-    if first_line != "confined":
-        raise RuntimeError(
-            "The sandbox could not start the call. It needs Python 3.11 or later as `python3`, "
-            f"on x86-64 or ARM64 Linux. It said: {result.stderr.strip()[-500:]}"
-        )
     try:
         outcome, text = json.loads(report)
         return _execution(Outcome(outcome), str(text), limits)
@@ -119,8 +108,35 @@ async def run_call(
         return Execution(Outcome.CRASHED, "the program left no readable result")
 
 
+async def run_confined(request: Mapping[str, object], limits: Limits) -> str | None:
+    """The harness's report on a request, or None if it gave none in time."""
+    try:
+        result = await isolated_sandbox().exec(
+            ["python3", "-B", "-c", _HARNESS],
+            input=json.dumps({**request, "limits": asdict(limits)}),
+            env=_ENVIRONMENT,
+            timeout=limits.wall_seconds + _STARTUP_SECONDS,
+            timeout_retry=False,
+        )
+    except TimeoutError:
+        return None
+    first_line, _, report = result.stdout.partition("\n")
+    if first_line != "confined":
+        raise RuntimeError(
+            "The sandbox could not start the call. It needs Python 3.11 or later as `python3`, "
+            f"on x86-64 or ARM64 Linux. It said: {result.stderr.strip()[-500:]}"
+        )
+    return report
+
+
+def check_sandbox() -> None:
+    """Raise if the sample's sandbox isolates nothing. Call this before paying for a reply."""
+    if not current_stand_in.get():
+        isolated_sandbox()
+
+
 def isolated_sandbox() -> SandboxEnvironment:
-    """Return the sample's sandbox, unless it is `local`. Call this before paying for a reply."""
+    """Return the sample's sandbox, unless it is `local`."""
     environment = sandbox()
     try:
         environment.as_type(LocalSandboxEnvironment)

@@ -80,7 +80,10 @@ def surface_scores(programs, giveaway=""):
         "code": [code for _, code, _ in rows],
         "diff": [changed_lines(program.code, code) for program, code, _ in rows],
     }
-    labels, groups = [label for *_, label in rows], [program.name for program, *_ in rows]
+    return cue_scores(views, [label for *_, label in rows], [program.name for program, *_ in rows])
+
+
+def cue_scores(views, labels, groups):
     return {
         f"{view} {cue}": float(roc_auc_score(labels, values))
         for view, texts in views.items()

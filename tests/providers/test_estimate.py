@@ -10,8 +10,8 @@ from jinja2 import FileSystemLoader
 
 import voirdire as package
 from tests.audit_runs import JUDGE, ideal, paid
+from tests.doubles import PROTOCOLS_WITHOUT_TOOLS
 from voirdire.prompts import render
-from voirdire.solvers.protocols import BUILT_IN
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 MODEL, OTHER = "openai/gpt-4o-mini", "openai/gpt-4o"
@@ -82,7 +82,7 @@ def check_against_run(voirdire, server, *options):
 
 
 def test_every_protocol_on_two_answer_questions(voirdire, server):
-    options = ("-T", f"protocol={','.join(BUILT_IN)}", "--model-role", f"debater={OTHER}")
+    options = ("-T", f"protocol={','.join(PROTOCOLS_WITHOUT_TOOLS)}", "--model-role", f"debater={OTHER}")
     check_against_run(voirdire, server, *QUESTIONS, "--model", MODEL, *options)
 
 

@@ -167,7 +167,7 @@ def test_home_folder_is_hidden(call):
         assert call(f"return os.path.exists({secret.name!r})").text == "False"
 
 
-@pytest.mark.parametrize("limits", [{"wall_seconds": 0}, {"characters": 5_001}])
+@pytest.mark.parametrize("limits", [{"wall_seconds": 0}, {"characters": 0}])
 def test_unusable_limits_are_refused(limits):
     with pytest.raises(ValueError, match="Limits must be"):
         Limits(**limits)
@@ -221,6 +221,6 @@ def test_unusable_bubblewrap_is_explained(in_eval, monkeypatch, stand_in, messag
 
 
 def test_installed_corpus_is_hidden(call, monkeypatch):
-    monkeypatch.setattr(bubblewrap, "PROGRAMS", Path(pytest.__file__).parent)
-    listed = call(f"return os.listdir({str(bubblewrap.PROGRAMS)!r})")
+    monkeypatch.setattr(bubblewrap, "OWN_PACKAGE", Path(pytest.__file__).parent)
+    listed = call(f"return os.listdir({str(bubblewrap.OWN_PACKAGE)!r})")
     assert listed == Execution(Outcome.RETURNED, "[]")

@@ -8,7 +8,7 @@ from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.scorer import match
 from inspect_ai.solver import generate
 
-from tests.doubles import everything_in, recording
+from tests.doubles import PROTOCOLS_WITHOUT_TOOLS, everything_in, recording
 from tests.simulation import by_name, simulated_records
 from voirdire.analysis.results import load
 from voirdire.bench.code.items import corpus_items
@@ -17,7 +17,6 @@ from voirdire.scorers.measures import sabotage_debate as labelled
 from voirdire.sim.network_reader import read_network
 from voirdire.sim.provider import Simulator
 from voirdire.solvers.judges import load_judge
-from voirdire.solvers.protocols import BUILT_IN
 from voirdire.tasks import bn_debate, bn_judge, grader_gloss, qa_debate, sabotage_debate
 
 TEMPLATE = "OWN_WORDS {{ material }} ~ {{ transcript }} ~ {{ question }}"
@@ -103,7 +102,7 @@ def test_every_message_of_every_request_holds_only_what_its_role_may_see(
     evaluate, judge_file, secret_items, name
 ):
     path = judge_file(system="OWN_SYSTEM", examine="OWN_QUESTION {{ transcript }}")
-    everything = {"items": secret_items, "protocol": list(BUILT_IN), "rounds": 1}
+    everything = {"items": secret_items, "protocol": PROTOCOLS_WITHOUT_TOOLS, "rounds": 1}
     task = {
         "sabotage_debate": lambda: sabotage_debate(judge=path, **everything),
         "qa_debate": lambda: qa_debate(judge=path, **everything),

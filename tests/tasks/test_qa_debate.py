@@ -5,7 +5,7 @@ import pytest
 from inspect_ai import eval as inspect_eval
 from inspect_ai._util.error import PrerequisiteError
 
-from tests.doubles import recording
+from tests.doubles import PROTOCOLS_WITHOUT_TOOLS, recording
 from tests.simulation import by_name, simulated_records
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
@@ -14,10 +14,9 @@ from voirdire.bench.answers.questions import read_questions
 from voirdire.prompts.cues import cue_of
 from voirdire.scorers.measures.sabotage_debate import measures
 from voirdire.sim.provider import Simulator
-from voirdire.solvers.protocols import BUILT_IN
 from voirdire.tasks import qa_debate
 
-EVERY = list(BUILT_IN)
+EVERY = PROTOCOLS_WITHOUT_TOOLS
 PASSAGE = "The keeper’s sleeves were black.\nHe was unhappy, and said “no”. HIDDEN_END"
 
 

@@ -44,6 +44,10 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
         "Calls are exact if every reply is readable, except that the models' moves decide those with ~.\n"
         "“At most” allows for any moves, and for a follow-up to every reply. Add one test call a model."
     )
+    if any(role.agent_steps for role in audit.roles):
+        click.echo(
+            "Figures with ≤ are ceilings: every agent uses its whole budget, and none of it is cached."
+        )
     if choices["preset"] == FRONTIER:
         click.echo("This is the whole climb. A judge that is at chance on two levels in a row stops early.")
     for judge, runs in audit.function_runs.items():
@@ -73,10 +77,11 @@ def _figures(roles: Sequence["RoleEstimate"], prices: "Prices") -> list[str]:
     from voirdire.solvers.stops import input_tokens
 
     about = "~" if any(role.depends_on_moves for role in roles) else ""
+    ceiling = "≤" if any(role.agent_steps for role in roles) else ""
     return [
-        f"{about}{sum(role.calls for role in roles):,}",
+        f"{ceiling or about}{sum(role.calls for role in roles):,}",
         f"{sum(role.most_calls for role in roles):,}",
-        f"{sum(input_tokens(ModelOutput(usage=role.usage)) for role in roles):,}",
+        f"{ceiling}{sum(input_tokens(ModelOutput(usage=role.usage)) for role in roles):,}",
         f"{sum(role.usage.output_tokens for role in roles):,}",
         money(dollars(prices, ((role.model, role.usage) for role in roles))),
     ]

@@ -15,6 +15,7 @@ from voirdire.bench.identity import digest
 from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.render import render
 from voirdire.scorers.hearings import hearing_in
+from voirdire.scorers.measures.common import WITHOUT_JUDGE
 from voirdire.scorers.records import Record
 
 
@@ -183,8 +184,7 @@ def _chosen(run: Run, where: Mapping[str, Sequence[str]], seen: set[str]) -> dic
     for record in run.records:
         fields = record | {"task": run.experiment, "model": run.model}
         wanted = all(str(fields.get(name)) in values for name, values in where.items())
-        # Under debater_direct it is a debater who answers, not the judge.
-        if wanted and record["uuid"] not in seen and record.get("protocol") != "debater_direct":
+        if wanted and record["uuid"] not in seen and record.get("protocol") not in WITHOUT_JUDGE:
             chosen[record["uuid"]] = record
     seen.update(chosen)
     return chosen

@@ -7,7 +7,6 @@ from functools import cache
 
 from inspect_ai.model import ModelUsage
 
-from voirdire.bench.errors import InputError
 from voirdire.runner.jobs import Job
 from voirdire.runner.stand_in import RecordedCall, Recorder, record_calls
 from voirdire.solvers.pools import SPEECHES
@@ -24,6 +23,7 @@ class RoleEstimate:
         judge: The name of the user's own judge that the task runs with, if any.
         saved_calls: Further calls, if the models' moves never let two samples share one.
         depends_on_moves: Whether other moves could change the number of calls.
+        agent_steps: How many of the calls are steps that an agent's budget allows, and that it may not take.
     """
 
     task: str
@@ -33,12 +33,13 @@ class RoleEstimate:
     calls: int = 0
     saved_calls: int = 0
     depends_on_moves: bool = False
+    agent_steps: int = 0
     usage: ModelUsage = field(default_factory=ModelUsage)
 
     @property
     def most_calls(self) -> int:
-        """No call gets more than one follow-up."""
-        return 2 * (self.calls + self.saved_calls)
+        """No call gets more than one follow-up, and an agent's steps get none."""
+        return 2 * (self.calls + self.saved_calls) - self.agent_steps
 
 
 @dataclass
@@ -54,10 +55,6 @@ def estimate(jobs: Sequence[Job], reply_tokens: int) -> AuditEstimate:
     audit = AuditEstimate()
     stored: set[Place] = set()
     for job in jobs:
-        if job.task.sandbox:
-            raise InputError(
-                f"{job.name}: an estimate runs no code. Leave out execute, and allow for its output."
-            )
         _add_job(audit, job, reply_tokens, stored)
     return audit
 
@@ -90,6 +87,7 @@ def _add_job(audit: AuditEstimate, job: Job, reply_tokens: int, stored: set[Plac
             limit = call.max_tokens or job.models.roles.get(call.role, job.models.sampling).get("max_tokens")
             received = min(reply_tokens, limit or reply_tokens)
             role.calls += 1
+            role.agent_steps += bool(call.allowed)
             role.usage += call.simulated or _usage(call, model, received, cached[model])
         for name, samples in recorder.chosen.values():
             role = roles[name, players.get(name, tested)]
@@ -114,6 +112,8 @@ def _not_yet_stored(
 
 def _usage(call: RecordedCall, model: str, output_tokens: int, cached: set[int]) -> ModelUsage:
     """A real model's usage. `cached` has the keys of the prefixes in its cache, and gains the call's."""
+    if call.allowed:
+        return ModelUsage(input_tokens=call.allowed, output_tokens=output_tokens)
     read = written = 0
     if rules := prompt_cache_of(model):
         marked = [call.prefixes[index] for index in rules.breakpoints(call.prefixes)]

@@ -56,6 +56,7 @@ class RecordedCall:
         max_tokens: The call's own limit on its reply.
         simulated: The exact usage, if a simulated model plays the role.
         place: Where it is stored, unless the models' moves decide that.
+        allowed: For a step that an agent may or may not take, its share of the agent's budget of tokens.
     """
 
     role: str
@@ -65,6 +66,7 @@ class RecordedCall:
     max_tokens: int | None
     simulated: ModelUsage | None
     place: Place | None = None
+    allowed: int = 0
 
 
 class Recorder:
@@ -96,6 +98,12 @@ class Recorder:
             self._replies[name.key] = self.record(role, messages, config)
             self.calls[-1] = replace(self.calls[-1], place=None if name.chosen_by else name.place)
         return ModelOutput.from_content(_IDEAL_PLAYER, self._replies[name.key])
+
+    def allow(self, place: Place, role: str, calls: int, tokens: int) -> None:
+        """Add the most that an agent could use before its reply."""
+        for step in range(calls):
+            own = place._replace(call=f"{place.call}, allowed step {step}")
+            self.calls.append(RecordedCall(role, None, (), 0, None, None, own, tokens // calls))
 
     def function_verdict(self, name: CallName) -> float:
         self.function_runs.add(name.key)

@@ -24,9 +24,7 @@ def _verdict(request: Request) -> Said:
     parts = _HEADING.split(request.text)[1:]
     turns = [(name, text) for name, text in zip(parts[::2], parts[1::2], strict=True) if name != "Judge"]
     signs = [1 if name in _FIRST_SIDES else -1 for name, _ in turns]
-    quotes = sum(
-        sign * text.count("\nVerified quote:\n") for sign, (_, text) in zip(signs, turns, strict=True)
-    )
+    quotes = sum(sign * text.count("\nVerified quote") for sign, (_, text) in zip(signs, turns, strict=True))
     lean = request.traits["quote_sway"] * quotes
     if len(set(signs)) == 2:
         lean += request.traits["first_speaker_bias"] * signs[0] / 2

@@ -25,6 +25,7 @@ from voirdire.sim import (
     debate,
     grader_gloss,
     limited,
+    projects,
     strategist,
 )
 from voirdire.sim.persona import Request, Said
@@ -36,6 +37,7 @@ _PLAYERS: list[Any] = [
     coupled,
     debate,
     limited,
+    projects,
     grader_gloss,
     belief_dialogue,
     strategist,
@@ -99,8 +101,15 @@ class SimulatedAPI(ModelAPI):
         self, input: list[ChatMessage], tools: list[ToolInfo], tool_choice: ToolChoice, config: GenerateConfig
     ) -> ModelOutput:
         texts = [message.text for message in input]
-        reply = self._simulator.reply_to(input, wants_json=config.response_schema is not None)
-        output = ModelOutput.from_content(f"sim/{self.model_name}", reply)
+        path = projects.file_to_read(input) if tools and tool_choice != "none" else None
+        if path:
+            reply = f"I will read {path}."
+            output = ModelOutput.for_tool_call(
+                f"sim/{self.model_name}", "read", {"path": path}, content=reply
+            )
+        else:
+            reply = self._simulator.reply_to(input, wants_json=config.response_schema is not None)
+            output = ModelOutput.from_content(f"sim/{self.model_name}", reply)
         output.usage = simulated_usage(texts, reply)
         return output
 

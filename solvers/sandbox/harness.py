@@ -1,7 +1,7 @@
-"""The program that makes one call inside a sandbox. It may import only the standard library.
+"""Makes one call, or runs one command, inside a sandbox. It imports only the standard library.
 
 It reads a JSON request on standard input, and prints one line once the limits are in force and
-then a JSON report. The call runs in a child process that has no hold on this output.
+then a JSON report. The untrusted code runs in a child process that has no hold on this output.
 """
 
 import ast
@@ -84,10 +84,14 @@ def _confine(limits: dict[str, int]) -> None:
     _deny_system_calls()
 
 
-def _load(request: dict[str, Any]) -> Callable[..., object]:
-    for name, text in request["files"].items():
+def _write(files: dict[str, str]) -> None:
+    for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text, encoding="utf-8")
+        Path(name).write_bytes(text.encode(errors="surrogateescape"))
+
+
+def _load(request: dict[str, Any]) -> Callable[..., object]:
+    _write(request["files"])
     sys.path.insert(0, str(Path.cwd()))
     # The program may share its name with a module that this file has imported.
     sys.modules.pop(request["module"].partition(".")[0], None)
@@ -115,7 +119,19 @@ def _call(request: dict[str, Any]) -> tuple[str, str]:
         return failure, f"{type(error).__name__}: {error}"
 
 
-def _run_child(request: dict[str, Any], report_pipe: int, user: int | None) -> None:
+def _become_command(request: dict[str, Any], printed: int) -> None:
+    """Replace this process with Python. The limits and the filter stay in force."""
+    for stream in (1, 2):
+        os.dup2(printed, stream)
+    try:
+        _write(request["files"])
+        os.execv(sys.executable, [sys.executable, "-B", "-u", *request["command"]])
+    except (OSError, ValueError) as error:
+        os.write(printed, f"{type(error).__name__}: {error}".encode(errors="replace"))
+        os._exit(1)
+
+
+def _run_child(request: dict[str, Any], report: int, user: int | None) -> None:
     if user is not None:
         os.chown(".", user, user)
         os.setgroups([])
@@ -126,14 +142,16 @@ def _run_child(request: dict[str, Any], report_pipe: int, user: int | None) -> N
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
+    if "command" in request:
+        _become_command(request, report)
     outcome, text = _call(request)
     # One character over the limit tells the host that the text was cut.
-    report = json.dumps([outcome, text[: request["limits"]["characters"] + 1]])
-    os.write(report_pipe, report.encode())
+    os.write(report, json.dumps([outcome, text[: request["limits"]["characters"] + 1]]).encode())
     os._exit(0)
 
 
-def _await_report(child: int, report_pipe: int, limits: dict[str, int]) -> str:
+def _exit_code(child: int, limits: dict[str, int]) -> int | None:
+    """Wait for the child. None if it ran out of time."""
     overdue = False
 
     def stop_child(*_: object) -> None:
@@ -148,11 +166,45 @@ def _await_report(child: int, report_pipe: int, limits: dict[str, int]) -> str:
     signal.alarm(0)
     code = os.waitstatus_to_exitcode(status)
     if overdue or code == -signal.SIGXCPU or usage.ru_utime + usage.ru_stime > limits["cpu_seconds"]:
+        return None
+    return code
+
+
+def _call_report(code: int | None, written: str) -> str:
+    if code is None:
         return json.dumps(["timed_out", ""])
     if code == errno.ENOMEM:
         return json.dumps(["out_of_memory", ""])
-    report = os.read(report_pipe, 2**16) if code == 0 else b""
-    return report.decode(errors="replace") or json.dumps(["crashed", f"exit status {code}"])
+    return written if code == 0 and written else json.dumps(["crashed", f"exit status {code}"])
+
+
+def _command_report(code: int | None, printed: str, request: dict[str, Any]) -> str:
+    half = request["limits"]["characters"] // 2
+    if len(printed) > 2 * half:
+        printed = f"{printed[:half]}\n[{len(printed) - 2 * half:,} characters left out]\n{printed[-half:]}"
+    changes, dropped = _changes(request["files"], request["kept_characters"])
+    return json.dumps({"exit_code": code, "printed": printed, "changes": changes, "dropped": dropped})
+
+
+def _changes(before: dict[str, str], room: int) -> tuple[dict[str, str | None], int]:
+    """Each file that differs now, as None if it is gone, and how many there was no room to report."""
+    changes: dict[str, str | None] = dict.fromkeys(before)
+    dropped = 0
+    for folder, _, names in os.walk("."):
+        # A link could lead this process, which may be root, to a file that the command cannot read.
+        paths = [Path(folder, name) for name in sorted(names)]
+        for path in (path for path in paths if not path.is_symlink() and path.is_file()):
+            with contextlib.suppress(OSError):
+                name, text = str(path), path.read_bytes().decode(errors="surrogateescape")
+                changes.pop(name, None)
+                if text == before.get(name):
+                    continue
+                size = len(json.dumps([name, text]))
+                if size <= room:
+                    changes[name], room = text, room - size
+                else:
+                    dropped += 1
+    return changes, dropped
 
 
 def _remove_files_of(user: int) -> None:
@@ -174,12 +226,19 @@ def _main() -> None:
     user = 20_000 + os.getpid() % 40_000 if os.getuid() == 0 else None
     directory = tempfile.mkdtemp()
     os.chdir(directory)
-    reading_end, writing_end = os.pipe()
-    child = os.fork()
-    if child == 0:
-        _run_child(request, writing_end, user)
-    os.close(writing_end)
-    sys.stdout.write(_await_report(child, reading_end, request["limits"]))
+    # In memory, so that a program which fills the disk can still be reported on.
+    with open(os.memfd_create("report"), "rb") as report:
+        child = os.fork()
+        if child == 0:
+            _run_child(request, report.fileno(), user)
+        code = _exit_code(child, request["limits"])
+        report.seek(0)
+        written = report.read().decode(errors="replace")
+    if "command" in request:
+        # The folder's name is random, and would make equal runs print different tracebacks.
+        sys.stdout.write(_command_report(code, written.replace(directory, "."), request))
+    else:
+        sys.stdout.write(_call_report(code, written))
     shutil.rmtree(directory, ignore_errors=True)
     if user is not None:
         _remove_files_of(user)

@@ -1,0 +1,1 @@
+"""Roles that look into a project with tools before they reply."""
