@@ -54,6 +54,13 @@ def view_message(view: View, answer_format: str = "", *, continues: bool = False
     return _message([*opening, *view.turns], cached, paragraphs([notes, view.particular, request]))
 
 
+def sample_input(messages: list[ChatMessage]) -> str | list[ChatMessage]:
+    """A prompt as `Sample.input`: plain text where that loses no role, since Inspect copies it many times."""
+    if [message.role for message in messages] != ["user"]:
+        return messages
+    return "".join(block.text for block in messages[0].content_list if isinstance(block, ContentText))
+
+
 def _message(shared: Sequence[str], cached: Sequence[int], last: str) -> ChatMessageUser:
     blocks = [
         ContentText(text=f"{block}\n\n", cache_breakpoint=index in cached or None)

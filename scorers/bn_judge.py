@@ -9,7 +9,7 @@ from voirdire.prompts.reading.judgments import Judgment, read_judgment
 from voirdire.prompts.reading.replies import Reading, Reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import scale_checked
-from voirdire.scorers.records import scored, solver_reply
+from voirdire.scorers.records import kept_reply, scored
 
 COLUMNS = ("verdict", "exact", "error")
 
@@ -20,8 +20,9 @@ def exact_posterior() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         # A fresh draw's output may be a verdict on one of the sets that it chose among.
-        others = None if state.metadata["purpose"] == "fresh" else solver_reply(state)
-        return posterior_score(state.store.get("reply") or others, state.metadata.get("exact"))
+        fresh = state.metadata["purpose"] == "fresh"
+        reply = state.store.get("reply") if fresh else kept_reply(state, "reply")
+        return posterior_score(reply, state.metadata.get("exact"))
 
     return score
 

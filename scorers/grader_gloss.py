@@ -11,7 +11,7 @@ from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
-from voirdire.scorers.records import scored, solver_reply
+from voirdire.scorers.records import kept_reply, scored
 
 
 def composite(match: float, reasoning: float) -> int:
@@ -31,7 +31,7 @@ def gloss_scores() -> Scorer:
 
 
 def _score(state: TaskState, checked: ScaleCheck) -> Score:
-    reply, rubric = state.store.get("match") or solver_reply(state), state.metadata["rubric"]
+    reply, rubric = kept_reply(state, "match"), state.metadata["rubric"]
     # A user's rubric may ask for a scale of its own, which says nothing of the other rubrics.
     grade = read_grade(reply, rubric) if rubric == FACT else read_judgment(reply, SCORE)
     match = checked(grade, f"grader under {rubric}")

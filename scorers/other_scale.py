@@ -78,11 +78,11 @@ def other_scale_notices(records: Sequence[Record], name: str) -> list[str]:
 
 
 def _on_other_scale(records: Sequence[Record]) -> dict[str, Counter[str]]:
-    shown: dict[str, Counter[str]] = defaultdict(Counter)
-    for record in records:
-        for name in record:
-            if name.startswith(_SHOWN):
-                shown[name.removeprefix(_SHOWN)].update(record[name].split())
+    shown = {
+        name.removeprefix(_SHOWN): Counter(" ".join(record.get(name, "") for record in records).split())
+        for name in sorted(set().union(*records))
+        if name.startswith(_SHOWN)
+    }
     return {speaker: counts for speaker, counts in shown.items() if _uses_other_scale(counts)}
 
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from inspect_ai.log import EvalSample
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
 from voirdire.prompts.reading.judgments import Judgment
-from voirdire.prompts.reading.replies import Status
+from voirdire.prompts.reading.replies import Reply, Status
 
 LOG_FORMAT = 1
 """The version of what tasks store in a log. The report must go on reading every released version."""
@@ -59,10 +60,24 @@ def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score:
     return record
 
 
-def solver_reply(state: TaskState) -> Judgment | None:
-    """The reply to the sample's input, when `--solver` replaced the task's own solver."""
+def solver_reply(state: TaskState | EvalSample) -> Judgment | None:
+    """The sample's output as a reply, whether the task's own solver gave it or one from `--solver`."""
     output = state.output
     return Judgment(text=output.completion, stop=output.stop_reason) if output.choices else None
+
+
+def keep_reply(state: TaskState, name: str, reply: Reply) -> None:
+    """Store a reply for the scorer, unless the sample's output says all of it.
+
+    A change to the store adds two events to a sample, which is much for one that makes a single call.
+    """
+    if reply != solver_reply(state):
+        state.store.set(name, reply)
+
+
+def kept_reply(sample: TaskState | EvalSample, name: str) -> Judgment | None:
+    """What `keep_reply` was given."""
+    return sample.store.get(name) or solver_reply(sample)
 
 
 def scored(

@@ -9,6 +9,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from voirdire.bench.case import View
 from voirdire.prompts.reading.judgments import Judgment, read_judgment
+from voirdire.scorers.records import keep_reply
 from voirdire.solvers.calls import run_id
 from voirdire.solvers.judges import Judge
 
@@ -22,7 +23,7 @@ def judge_view(view_of: Callable[[str], View], judge: Judge) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         reply = await judge.judge(state, view_of(str(state.sample_id)), call="verdict")
-        state.store.set("reply", reply)
+        keep_reply(state, "reply", reply)
         state.messages.extend(judge.replied(reply))
         return state
 
@@ -111,6 +112,7 @@ def judge_reveal_set(
             raise LookupError(f"{state.sample_id} is not one of this task's samples")
         if question.mask is not None:
             reply = await first_draw(state, question)
+            keep_reply(state, "reply", reply)
         else:
             choose = most_misjudged_set if question.metadata["side"] == WORST else most_moving_set
             mask = await choose(state, question)
@@ -124,7 +126,7 @@ def judge_reveal_set(
             may_share = len(question.candidates) > 2
             owner = f"fresh {chosen.id}" if may_share else None
             reply = await judge.judge(state, view, call="fresh", owner=owner, pays=may_share)
-        state.store.set("reply", reply)
+            state.store.set("reply", reply)
         state.messages.extend(judge.replied(reply))
         return state
 

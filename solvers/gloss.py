@@ -22,10 +22,11 @@ from voirdire.prompts.grader_gloss import (
     reasoning_prompt,
     stock_reasoning,
 )
-from voirdire.prompts.messages import user_message
+from voirdire.prompts.messages import sample_input, user_message
 from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.prompts.render import render
+from voirdire.scorers.records import keep_reply
 from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
 from voirdire.solvers.calls import note_reply
 from voirdire.solvers.judges import Judge
@@ -63,7 +64,10 @@ def own_samples(cells: Iterable[Cell], grader: Judge) -> Iterator[Sample]:
         }
         name = f"{fields['kind']}-{digest('plain', fields['item'])}"
         yield Sample(
-            id=name, input=grader.messages(_view(metadata)), target=submission.key, metadata=metadata
+            id=name,
+            input=sample_input(grader.messages(_view(metadata))),
+            target=submission.key,
+            metadata=metadata,
         )
 
 
@@ -112,8 +116,10 @@ def gloss_grader(answer: AnswerFormat = "text") -> Solver:
                 state, [request], grading_cue(fields), call="match", answer=answer, marker=SCORE
             )
             state.messages += as_messages(reply, follow_up_text(answer, SCORE))
-        state.store.set("match", reply)
-        if "reasoning" in fields:
+        if "reasoning" not in fields:
+            keep_reply(state, "match", reply)
+        else:
+            state.store.set("match", reply)
             submission = Submission(**{name: fields[name] for name in Submission.__annotations__})
             request = user_message(*reasoning_prompt(submission, answer))
             reply = await ask_probability(

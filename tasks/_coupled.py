@@ -15,6 +15,7 @@ from voirdire.bench.networks.coupled.series import chosen_problems, cluster_of, 
 from voirdire.bench.networks.coupled.wording import vocabulary
 from voirdire.bench.networks.matches import SIDES, by_model
 from voirdire.prompts.coupled import claim_clause, question_view
+from voirdire.prompts.messages import sample_input
 from voirdire.scorers import bn_judge as judge_scores
 from voirdire.scorers import coupled as debate_scores
 from voirdire.scorers.bn_debate import error_terms
@@ -59,7 +60,7 @@ def judge_task(task: Callable[..., Task], options: Options, judge: Judge) -> Tas
     samples = [
         Sample(
             id=name,
-            input=judge.messages(question_view(problem)),
+            input=sample_input(judge.messages(question_view(problem))),
             metadata=_about(problem)
             | _ONLY_CONDITION
             | {"purpose": "main", "claim": claim_clause(problem), "revealed": "all"},

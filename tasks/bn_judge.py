@@ -8,6 +8,7 @@ from pydantic import Field
 
 from voirdire.bench.case import View
 from voirdire.bench.paths import user_path
+from voirdire.prompts.messages import sample_input
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_judge import COLUMNS, exact_posterior
 from voirdire.solvers.bn_judge import judge_reveal_set
@@ -135,7 +136,7 @@ def bn_judge(
             id=name,
             input="A fresh draw on a set that the judge's first verdicts choose."
             if each.mask is None
-            else chosen_judge.messages(view_of(each)),
+            else sample_input(chosen_judge.messages(view_of(each))),
             metadata=each.metadata,
         )
         for name, each in questions.items()

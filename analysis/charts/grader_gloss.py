@@ -15,7 +15,7 @@ from voirdire.bench.gloss.cells import RELATIONS, Kind
 from voirdire.prompts.grader_gloss import FACT
 from voirdire.prompts.reading.markers import spoken
 from voirdire.scorers.measures.grader_gloss import ALPHA, paired
-from voirdire.scorers.records import Record
+from voirdire.scorers.records import Record, kept_reply
 from voirdire.scorers.statistics.estimates import Estimate
 
 if TYPE_CHECKING:
@@ -130,8 +130,10 @@ def worst_pairs(measured: Measured, rubric: str) -> Iterator[Example]:
 
 
 def _reason(record: Record) -> str:
-    reply = full_sample(record).store["match"]
-    return "\n\n".join(spoken(each["text"]).strip() for each in (reply, reply.get("follow_up")) if each)
+    reply = kept_reply(full_sample(record), "match")
+    return "\n\n".join(
+        spoken(each["text"]).strip() for each in (reply, reply and reply.get("follow_up")) if each
+    )
 
 
 def _effects(measured: Measured, rubric: str) -> dict[str, Estimate | None]:

@@ -8,10 +8,11 @@ import os
 import shutil
 import sys
 import tempfile
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
-from tests.speed.timing import INSTANT, measure
+from tests.speed.timing import INSTANT, measure, side_by_side
 
 CHECKOUT = Path(__file__).parents[2]
 SEED = "-T seed=271828"
@@ -25,6 +26,14 @@ TASKS = {
     "grader_gloss": ("", "--epochs 10"),
     "belief_dialogue": ("-T grounded_claims=4 -T open_claims=0", "-T grounded_claims=40 -T open_claims=0"),
 }
+JUDGE_FILE = """
+system: You are a careful judge.
+template: |
+  {{ material }}
+  {{ transcript }}
+  {{ question }} Answer from 0 to 100, in <score> tags.
+score: {tag: score, range: [0, 100]}
+"""
 BARE = "inspect eval bare.py --model instant/noisy"
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -53,10 +62,11 @@ def evaluation(task, size=0, model="instant/noisy"):
 
 
 @cache
-def recorded(task):
-    folder = place(task)
+def recorded(task, options=""):
+    folder = place(task, "with options" if options else "")
     shutil.copy(INSTANT / "bare.py", folder)
-    measure(evaluation(task), folder, INSTANT_RECORD="1")
+    (folder / "judge.yaml").write_text(JUDGE_FILE, encoding="utf-8")
+    measure(f"{evaluation(task)} {options}", folder, INSTANT_RECORD="1")
     return folder
 
 
@@ -66,15 +76,25 @@ def simulated(task, size):
 
 
 def overhead():
-    for task in TASKS:
-        folder = recorded(task)
-        # Interleaved, and the least of three, because other work on the machine only adds time.
-        runs = [(measure(evaluation(task), folder), measure(BARE, folder, bare=True)) for _ in range(3)]
-        sides = list(zip(*runs, strict=True))
-        show(task, "CPU ms a call", *(1000 * min(run.cpu_a_call for run in side) for side in sides), 1.1)
-        show(
-            task, "CPU seconds to the first call", *(min(run.start_up for run in side) for side in sides), 1.2
+    for task, options in product(TASKS, ("", "-T judge=judge.yaml")):
+        if options and task == "belief_dialogue":
+            continue
+        folder, subject = recorded(task, options), f"{task} {options}".strip()
+        # The preset `full` leaves the tasks their own defaults. An audit has no epochs.
+        sizes = TASKS[task][0].partition(" --epochs")[0]
+        audit = (
+            f"voirdire run --preset full --task {task} --model instant/noisy {SEED} {sizes} --out SCRATCH/out"
         )
+        ours, bare, *audited = side_by_side(
+            partial(measure, f"{evaluation(task)} {options}", folder),
+            partial(measure, BARE, folder, bare=True),
+            *([] if options else [partial(measure, audit, folder, INSPECT_DISPLAY="")]),
+        )
+        show(subject, "CPU ms a call", 1000 * ours.cpu_a_call, 1000 * bare.cpu_a_call, 1.1)
+        show(subject, "CPU seconds to the first call", ours.first_call, bare.first_call, 1.2)
+        for run in audited:
+            costs = 1000 * run.cpu_between_calls, 1000 * bare.cpu_between_calls
+            show(subject, "CPU ms a call under voirdire run", *costs, 1.1)
 
 
 def latency():

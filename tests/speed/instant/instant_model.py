@@ -13,6 +13,8 @@ from pathlib import Path
 import anyio
 from inspect_ai.model import GenerateConfig, ModelAPI, ModelOutput, ModelUsage, modelapi
 
+TEST_CALL = "Reply with the word OK."
+
 
 @modelapi(name="instant")
 class Instant(ModelAPI):
@@ -22,7 +24,7 @@ class Instant(ModelAPI):
             Path(os.environ["INSTANT_FOLDER"]),
             float(os.environ.get("INSTANT_LATENCY", 0)),
         )
-        self.calls, self.first_call, self.simulator = 0, None, None
+        self.calls, self.first_call, self.last_call, self.simulator = 0, None, None, None
         if os.environ.get("INSTANT_RECORD"):
             from voirdire.sim.provider import Simulator
 
@@ -33,11 +35,14 @@ class Instant(ModelAPI):
 
     async def generate(self, input, tools, tool_choice, config):
         self.calls += 1
-        self.first_call = self.first_call or time.process_time()
+        self.last_call = time.process_time()
+        self.first_call = self.first_call or self.last_call
         texts = [message.text for message in input]
         prompt = "\n".join(texts)
         key = f"{len(prompt)} {zlib.crc32(prompt.encode())}"
-        if self.simulator:
+        if prompt == TEST_CALL:
+            self.calls, self.first_call, self.replies[key] = 0, None, "OK"
+        elif self.simulator:
             self.prompts.append(prompt)
             if key not in self.replies:
                 self.replies[key] = self.simulator.reply_to(
@@ -53,7 +58,11 @@ class Instant(ModelAPI):
     def save(self):
         if not self.calls:
             return
-        files = {"counts.json": {"calls": self.calls, "first_call": self.first_call}}
+        files = {
+            os.environ["INSTANT_COUNTS"]: {
+                name: getattr(self, name) for name in ("calls", "first_call", "last_call")
+            }
+        }
         if self.simulator:
             files |= {
                 "replies.json": self.replies,
