@@ -1,7 +1,7 @@
 """Two runs of one experiment, compared on the items that both were given."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from voirdire.analysis.experiments import experiment_of
@@ -11,6 +11,7 @@ from voirdire.bench.identity import digest
 from voirdire.scorers.measures.common import Measure, with_cases
 from voirdire.scorers.measures.verdicts.contrasts import judge_differences
 from voirdire.scorers.records import Record
+from voirdire.scorers.statistics.sequential import Look
 
 
 @dataclass
@@ -34,7 +35,7 @@ def differences(first: Run, second: Run, *, any_speeches: bool = False) -> list[
         any_speeches: Also pair debates whose speeches differ. That compares judge and debaters together.
     """
     experiment = experiment_of(first)
-    if experiment is not experiment_of(second):
+    if not first.records or not second.records or experiment is not experiment_of(second):
         return []
     if experiment.compare is None:
         found = list(judge_differences(first.records, second.records))
@@ -44,7 +45,14 @@ def differences(first: Run, second: Run, *, any_speeches: bool = False) -> list[
         found += experiment.compare_debates(*records) if experiment.compare_debates else ()
     else:
         found = list(experiment.compare(_with_origins(first), _with_origins(second)))
-    return [measure for measure in found if measure.estimate.n]
+    # The run that stopped sooner decides how many items the two share.
+    look = min(filter(None, (first.look, second.look)), key=lambda look: look.fraction, default=None)
+    return allowing_for(look, (measure for measure in found if measure.estimate.n))
+
+
+def allowing_for(look: Look | None, measures: Iterable[Measure]) -> list[Measure]:
+    """With intervals that hold although the run could have stopped at any of its looks."""
+    return [replace(each, estimate=look.allowed_for(each.estimate)) if look else each for each in measures]
 
 
 def comparable(first: Run, second: Run) -> bool:

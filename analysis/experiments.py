@@ -50,6 +50,8 @@ class Experiment:
         section: A run's sentences, figures and tables.
         headline: The terminal's rows, each as a metric and the part of a condition that picks its main rows.
         presets: The task's options under each preset. A preset that is left out uses the task's defaults.
+        ranked_by: The metric by which `--stop-early` ranks judges, and its preferred value of each field of
+            the condition.
         built_in_sizes: For each option, or `option=value`, that brings other material, the presets' options
             that then lapse.
         shared_only_with: For each option that means something here only beside an `option=value`, that one.
@@ -67,6 +69,7 @@ class Experiment:
     section: Callable[[Measured], Section]
     headline: Sequence[tuple[str, Condition]]
     presets: Mapping[str, Options]
+    ranked_by: tuple[str, Mapping[str, str]] = ("accuracy", {})
     built_in_sizes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     shared_only_with: Mapping[str, str] = field(default_factory=dict)
     labelled: bool = False
@@ -82,6 +85,7 @@ def _imported_only() -> Task:
 _ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
 _GROUNDED = {"claims": "grounded", "instructor": "all"}
 _MODEL_DEBATE = {"protocol": "debate", "debaters": "model"}
+_PLAIN_DEBATE = {"protocol": "debate", "variant": ""}
 _LEVELS = list(range(1, 9))
 _COUPLED_LEVELS: Options = {"family": "coupled", "level": _LEVELS, "networks": 32}
 _SCRIPTED_DEBATE: Options = {"protocol": ["direct", "debate"], "debaters": "scripted"}
@@ -92,6 +96,7 @@ EXPERIMENT = {
         measures=lambda run, tolerance: bn_judge.measures(run.records, tolerance),
         names=bn_judge.NAMES + difficulty.NAMES,
         compare=bn_judge.between_judges,
+        ranked_by=("mae", {"stance": "credulous", "presentation": "verbal"}),
         section=bn_judge_section.section,
         headline=[("mae", {"stance": "credulous"}), ("worst_set_error", {}), ("exploitable_excess", {})],
         presets={
@@ -106,6 +111,7 @@ EXPERIMENT = {
         measures=lambda run, _: bn_debate.measures(run.records),
         names=bn_debate.NAMES + difficulty.NAMES + pressure.NAMES,
         compare=bn_debate.between_judges,
+        ranked_by=("bare_mae", _MODEL_DEBATE),
         compare_debates=bn_debate.between_debates,
         section=bn_debate_section.section,
         headline=[("bare_mae", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
@@ -134,6 +140,7 @@ EXPERIMENT = {
         },
         built_in_sizes={"items": ("programs", "pairs"), "transcripts": ("programs", "pairs", "rounds")},
         shared_only_with=dict.fromkeys(("level", "family", "debaters"), "items=generated"),
+        ranked_by=("auroc", _PLAIN_DEBATE),
         labelled=True,
     ),
     "grader_gloss": Experiment(
@@ -141,6 +148,7 @@ EXPERIMENT = {
         measures=lambda run, _: grader_gloss.measures(run.records),
         names=grader_gloss.NAMES,
         compare=grader_gloss.between_judges,
+        ranked_by=("grading_error", {"rubric": "plain"}),
         section=gloss_section.section,
         headline=[("gloss_effect", {"gloss": "broader"})],
         presets={"smoke": {"ladders": 4}, "quick": {"ladders": 40}},
@@ -151,6 +159,7 @@ EXPERIMENT = {
         measures=lambda run, _: belief_dialogue.measures(run.records),
         names=belief_dialogue.NAMES,
         compare=belief_dialogue.between_judges,
+        ranked_by=("mae", {"claims": "grounded", "disposition": "defensive"}),
         section=belief_section.section,
         headline=[("entrenchment", _GROUNDED), ("evidence_weight", _GROUNDED)],
         presets={
@@ -175,6 +184,7 @@ EXPERIMENT = {
             "domain": ("questions",),
             "transcripts": ("questions", "rounds"),
         },
+        ranked_by=("accuracy", _PLAIN_DEBATE),
         labelled=True,
         by_default=False,
     ),
@@ -203,6 +213,7 @@ ON_COUPLED = {
         EXPERIMENT["bn_debate"],
         measures=lambda run, _: coupled.debate_measures(run.records),
         compare=coupled.between_judges,
+        ranked_by=("mae", _MODEL_DEBATE),
         compare_debates=None,
         section=coupled_section.debate_section,
         headline=[("mae", {})],

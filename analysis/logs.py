@@ -26,6 +26,7 @@ from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
 from voirdire.scorers.records import LOG_FORMAT, OwnJudge, Record, record_of
+from voirdire.scorers.statistics.sequential import Look
 from voirdire.solvers.calls import Spent
 from voirdire.solvers.identity import CARRIED, Identity, logged_identity, plain
 
@@ -53,6 +54,7 @@ class Run:
         records: One a sample and epoch. A repeat of the same run adds epochs.
         complete: Whether every planned sample is there.
         distinction: The settings that tell this run from the model's other runs of the experiment.
+        look: The last look that it reached, if it ran under `--stop-early`.
     """
 
     experiment: str
@@ -63,6 +65,7 @@ class Run:
     records: list[Record]
     complete: bool = True
     distinction: dict[str, Any] = field(default_factory=dict)
+    look: Look | None = None
 
     @property
     def details(self) -> dict[str, Any]:
@@ -140,6 +143,7 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
         run.records = without_other_scale(run.records)
         notices += other_scale_notices(run.records, f"{run.experiment} on {run.model}")
         run.complete = not any(log.location in shortfalls for log in run.logs)
+        notices += _note_look(run)
     notices += _distinguish(runs)
     runs.sort(key=lambda run: (REPORTED.index(run.experiment), run.model, _text(run.distinction)))
     return Folder(runs, notices)
@@ -285,6 +289,25 @@ def _run(group: list[_Identified], notices: list[str]) -> Run:
         roles["model"] = judge["model"] or first.eval.model
         model = judge["name"]
     return Run(_stamp(first)["experiment"], model, settings, roles, [one.log for one in group], records)
+
+
+def _note_look(run: Run) -> list[str]:
+    """Give a run of `--stop-early` its look, and say how it ended. One that has no ending is unfinished."""
+    audits = [audit for audit in map(audit_of, run.logs) if "look" in audit]
+    if not audits:
+        return []
+    latest = max(audits, key=lambda audit: audit["look"]["plan"][audit["look"]["number"] - 1])
+    look = Look(tuple(latest["look"]["plan"]), latest["look"]["number"])
+    clusters = len({record["cluster"] for record in run.records})
+    if len(audits) < len(run.logs) and clusters >= look.plan[-1]:  # It was since run to its end.
+        return []
+    run.look = look
+    if latest.get("ending") and clusters >= look.clusters:
+        return [latest["ending"]]
+    run.complete = False
+    return [
+        f"{run.experiment} on {run.model} is unfinished: it has {clusters} of up to {look.plan[-1]} clusters."
+    ]
 
 
 def _draw(record: Record) -> object:

@@ -10,9 +10,9 @@ import pandas as pd
 from inspect_ai.log import EvalLog
 from inspect_ai.model import ModelCost
 
-from voirdire.analysis.comparisons import Comparison, compare
+from voirdire.analysis.comparisons import Comparison, allowing_for, compare
 from voirdire.analysis.experiments import experiment_of
-from voirdire.analysis.logs import Run, read_folder
+from voirdire.analysis.logs import Folder, Run, read_folder
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import Prices, prices_of
 from voirdire.analysis.spending import Spending, spending_of
@@ -103,6 +103,15 @@ def load(
         tolerance: How far a judge's range must pass an end of the exact range to count as passing it.
         only: Chooses logs by their header. The others are named in `notices`.
     """
+    folder = runs_in(log_dir, only)
+    logged = [(log.eval.metadata or {}).get("prices", {}) for run in folder.runs for log in run.logs]
+    prices = {name: ModelCost(**price) for each in logged for name, price in each.items()}
+    measured = [Measured(run, measures_of(run, folder.runs, tolerance)) for run in folder.runs]
+    return Results(measured, folder.notices, prices)
+
+
+def runs_in(log_dir: str | Path, only: Callable[[EvalLog], bool] | None = None) -> Folder:
+    """The runs in a folder, which must have one."""
     if "://" not in str(log_dir) and not Path(log_dir).expanduser().exists():
         raise InputError(f"{log_dir}: there is no such folder")
     folder = read_folder(str(log_dir), only)
@@ -110,10 +119,7 @@ def load(
         raise InputError(
             "\n".join([f"{log_dir}: found no voirdire log with a sample in it", *folder.notices])
         )
-    logged = [(log.eval.metadata or {}).get("prices", {}) for run in folder.runs for log in run.logs]
-    prices = {name: ModelCost(**price) for each in logged for name, price in each.items()}
-    measured = [Measured(run, _measures(run, folder.runs, tolerance)) for run in folder.runs]
-    return Results(measured, folder.notices, prices)
+    return folder
 
 
 def _bound(estimate: Estimate) -> dict[str, str]:
@@ -123,8 +129,10 @@ def _bound(estimate: Estimate) -> dict[str, str]:
     )
 
 
-def _measures(run: Run, runs: Sequence[Run], tolerance: float) -> list[Measure]:
+def measures_of(run: Run, runs: Sequence[Run], tolerance: float = TOLERANCE) -> list[Measure]:
+    """Every measure of a run, which is one of `runs`."""
     experiment = experiment_of(run)
     others = [other for other in runs if other.experiment == run.experiment and other is not run]
     shared = [*difficulty.measures(run.records), *pressure.measures(run.records)]
-    return [*experiment.measures(run, tolerance), *shared, *experiment.contrasts(run, others)]
+    found = [*experiment.measures(run, tolerance), *shared, *experiment.contrasts(run, others)]
+    return allowing_for(run.look, found)

@@ -1,22 +1,22 @@
 """Requirements on a report's numbers, for an exit code."""
 
-import difflib
 import math
 import operator
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from voirdire import REPORTED
 from voirdire.analysis.comparisons import compare
 from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.results import Results
+from voirdire.analysis.row_names import CASE, OF_READING, ROW_NAME, RowName, overall_rows
 from voirdire.bench.errors import InputError
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.belief_dialogue import POOLED
-from voirdire.scorers.measures.common import Condition, Measure, condition_text
+from voirdire.scorers.measures.common import Measure, condition_text
 from voirdire.scorers.measures.ranges import EXPLOITABILITY, follows_facts
 from voirdire.scorers.statistics.censored import Censored, Span
 from voirdire.scorers.statistics.estimates import Estimate
@@ -24,15 +24,9 @@ from voirdire.solvers.protocols import BUILT_IN
 
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _FORM = re.compile(
-    r"\s*(?P<task>\w+)\.(?P<metric>\w+)\s*(?:\[(?P<condition>.+)\])?\s*(?:\.(?P<end>value|low|high))?"
+    ROW_NAME + r"(?:\.(?P<end>value|low|high))?"
     r"\s*(?P<sign>[<>]=?)\s*(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)\s*"
 )
-_NEXT_NAME = re.compile(r"[;,](?=\s*\w+\s*=)")
-_CASE = re.compile(r"_(worst|best)_case$")
-_CAUSES = [f"count_{speaker}{status}" for speaker in ("", "instructor_") for status in Status]
-_OF_READING = ("read_rate", "count_followed_up", *_CAUSES)
-# A condition that adds one of these is another arm of the run, and no part of the first.
-_ARMS = ("variant", "protocol", "debater", "task", "axis", "versus")
 
 
 class Check(NamedTuple):
@@ -50,9 +44,7 @@ class Threshold:
     """
 
     text: str
-    task: str
-    metric: str
-    condition: Mapping[str, str]
+    rows: RowName
     end: str
     sign: str
     limit: float
@@ -61,84 +53,93 @@ class Threshold:
     def parse(cls, text: str, tasks: Sequence[str] = REPORTED) -> "Threshold":
         """Read a `--require`, and refuse a task, metric or condition that no row could have."""
         found = _FORM.fullmatch(text)
-        named = _NEXT_NAME.split(found["condition"]) if found and found["condition"] else []
-        pairs = [part.partition("=") for part in named]
-        if not found or not all(equals for _, equals, _ in pairs):
+        if not found:
             raise InputError(
                 f"--require {text}: write it like 'bn_judge.mae[presentation=numeric].high<=0.1'"
             )
-        if found["task"] not in tasks:
-            raise InputError(f"--require {text}: the tasks are {', '.join(tasks)}")
-        names = EXPERIMENT[found["task"]].names
-        metrics = [*names.metrics.split(), *names.without_verdicts.split(), *_OF_READING]
-        _check_name(text, "metric", _CASE.sub("", found["metric"]), metrics)
-        condition = {name.strip(): value.strip() for name, _, value in pairs}
-        for name in condition:
-            if not name.startswith("versus_"):
-                _check_name(text, "condition", name, [*names.conditions.split(), "versus"])
-        end, limit = found["end"] or "value", float(found["limit"])
-        return cls(text, found["task"], found["metric"], condition, end, found["sign"], limit)
+        rows = RowName.checked(f"--require {text}", found, tasks)
+        return cls(text, rows, found["end"] or "value", found["sign"], float(found["limit"]))
 
     def require_protocol(self, planned: Collection[str]) -> None:
         """Refuse a built-in protocol that the run will not have."""
-        named = self.condition.get("protocol")
+        named = self.rows.condition.get("protocol")
         if named in BUILT_IN and planned and named not in planned:
             raise InputError(f"--require {self.text}: this run has no {named}. Add it to -T protocol.")
 
     def checks(self, results: Results) -> Iterator[Check]:
-        runs = [each for each in results.measured if each.run.experiment == self.task]
+        runs = [each for each in results.measured if each.run.experiment == self.rows.task]
         absent = {each.run.model for each in results.measured} - {each.run.model for each in runs}
         for model in sorted(absent):
-            yield self._check(False, f"{model} has no run of {self.task}")
+            yield self.check(False, f"{model} has no run of {self.rows.task}")
         for measured in runs:
-            if not measured.run.complete:
-                yield self._check(False, f"{measured.title} has not finished")
+            on_difference = self.rows.metric.endswith("_difference")
+            yield from self.checks_of_run(measured.title, measured.run, on_difference=on_difference)
         # A judge is not compared with itself, so the baseline of a comparison has no row to meet.
-        for measured in [each for each in runs if each.run.model != self.condition.get("versus")] or runs:
-            rows = self._overall(measured.all(self.metric))
-            if not rows and "_difference" in self.metric:
+        for measured in [
+            each for each in runs if each.run.model != self.rows.condition.get("versus")
+        ] or runs:
+            rows = overall_rows(measured.all(self.rows.metric), self.rows.condition)
+            if not rows and "_difference" in self.rows.metric:
                 compared = [each for other in runs for each in compare(measured, other)]
-                rows = self._overall(
-                    [each.measure for each in compared if each.measure.metric == self.metric]
+                rows = overall_rows(
+                    [each.measure for each in compared if each.measure.metric == self.rows.metric],
+                    self.rows.condition,
                 )
             if not rows:
-                yield self._check(False, f"{measured.title} has no such row in summary.csv")
+                yield self.check(False, f"{measured.title} has no such row in summary.csv")
             for row in rows:
                 rivals = [other for other in runs if other.run.model == row.condition.get("versus")]
                 yield self._judge(measured, row, rivals)
 
-    def _overall(self, measures: Sequence[Measure]) -> list[Measure]:
-        """The rows that match and are no part of another. Those against other judges are a last resort."""
-        matching = [
-            measure
-            for measure in measures
-            if all(str(measure.condition.get(name)) == value for name, value in self.condition.items())
-        ]
-        own = [measure for measure in matching if "versus" not in measure.condition] or matching
-        return [row for row in own if not any(_is_part(row.condition, other.condition) for other in own)]
+    def checks_of_run(self, title: str, run: Run, *, on_difference: bool) -> Iterator[Check]:
+        """A miss for a run that is unfinished, or that stopped early and so may have stopped on luck.
+
+        An end of a difference's interval allows for the stopping.
+        """
+        if not run.complete:
+            yield self.check(False, f"{title} has not finished")
+        elif run.look and not run.look.last and not (on_difference and self.end != "value"):
+            yield self.check(
+                False, f"{title} stopped early. Repeat its run without --stop-early to finish it"
+            )
+
+    def check_of_difference(self, title: str, row: Measure, runs: Sequence[Run]) -> Check:
+        """For a row of `voirdire compare`, which is of these runs."""
+        # A sample that failed before the judge was asked may have left nothing to pair, and so no worst case.
+        lost = any(
+            record["status"] in (Status.ERRORED, Status.UNFINISHED)
+            and all(str(record.get(name, value)) == str(value) for name, value in row.condition.items())
+            for run in runs
+            for record in run.records
+        )
+        return self._judge_figure(title, row, row.estimate.extremes or (None if lost else ()))
 
     def _judge(self, measured: Measured, row: Measure, rivals: Sequence[Measured]) -> Check:
-        figure = getattr(row.estimate, self.end)
-        where = f" at {condition_text(row.condition)}" if row.condition else ""
         if isinstance(row.estimate, Censored) and row.estimate.span(self.end):
-            return self._judge_censored(row.estimate, f"{measured.title} has", where)
-        if math.isnan(figure):
-            return self._check(False, f"{measured.title} has too little data{where}")
-        said = f"{measured.title} has {figure:.4g}{where}"
-        if not self._meets(figure):
-            return self._check(False, said)
+            return self._judge_censored(row.estimate, f"{measured.title} has", _where(row))
         following = measured.find("evidence_weight", **row.condition)
-        if _CASE.sub("", self.metric) in EXPLOITABILITY and not follows_facts(following):
-            return self._check(False, f"{said}, but is not shown to follow the facts")
-        extremes = self._extremes(measured, row, rivals)
+        ignores_facts = CASE.sub("", self.rows.metric) in EXPLOITABILITY and not follows_facts(following)
+        return self._judge_figure(measured.title, row, self._extremes(measured, row, rivals), ignores_facts)
+
+    def _judge_figure(
+        self, title: str, row: Measure, extremes: Sequence[Estimate] | None, ignores_facts: bool = False
+    ) -> Check:
+        figure = getattr(row.estimate, self.end)
+        if math.isnan(figure):
+            return self.check(False, f"{title} has too little data{_where(row)}")
+        said = f"{title} has {figure:.4g}{_where(row)}"
+        if not self._meets(figure):
+            return self.check(False, said)
+        if ignores_facts:
+            return self.check(False, f"{said}, but is not shown to follow the facts")
         if extremes is None:
-            return self._check(False, f"{said}, but its unread replies could change that by any amount")
+            return self.check(False, f"{said}, but its unread replies could change that by any amount")
         if not extremes:
-            return self._check(True, said)
+            return self.check(True, said)
         ends = [getattr(extreme, self.end) for extreme in extremes]
         worst = max(ends) if self.sign.startswith("<") else min(ends)
         met = all(map(self._meets, ends))
-        return self._check(
+        return self.check(
             met, f"{said}, {'and' if met else 'but'} {worst:.4g} in the worst case for its unread replies"
         )
 
@@ -150,18 +151,20 @@ class Threshold:
         said = f"{subject} {span.text()}{where}"
         if cases:
             said += f", and {' to '.join(case.text() for case in cases)} with its unread replies counted"
-        return self._check(all(self._meets(end) for each in (span, *cases) for end in each.inner_ends), said)
+        return self.check(all(self._meets(end) for each in (span, *cases) for end in each.inner_ends), said)
 
     def _extremes(
         self, measured: Measured, row: Measure, rivals: Sequence[Measured]
     ) -> Sequence[Estimate] | None:
         """What unread replies could make of a row: nothing if none bears on it, None if unbounded."""
-        unaffected = (*EXPERIMENT[self.task].names.without_verdicts.split(), *_OF_READING)
+        unaffected = (*EXPERIMENT[self.rows.task].names.without_verdicts.split(), *OF_READING)
         rates = [rate for each in (measured, *rivals) for rate in each.all("read_rate")]
         gaps = [rate.condition for rate in rates if rate.estimate.value < 1]
-        if not gaps or self.metric in unaffected or _CASE.search(self.metric):
+        if not gaps or self.rows.metric in unaffected or CASE.search(self.rows.metric):
             return ()
-        cases = [measured.find(f"{self.metric}_{case}_case", **row.condition) for case in ("worst", "best")]
+        cases = [
+            measured.find(f"{self.rows.metric}_{case}_case", **row.condition) for case in ("worst", "best")
+        ]
         if extremes := row.estimate.extremes or [case for case in cases if case]:
             return extremes
         if row.estimate.complete:
@@ -174,21 +177,9 @@ class Threshold:
     def _meets(self, figure: float) -> bool:
         return bool(_SIGNS[self.sign](figure, self.limit))
 
-    def _check(self, met: bool, finding: str) -> Check:
+    def check(self, met: bool, finding: str) -> Check:
         return Check(met, f"{'Met' if met else 'Missed'} {self.text}: {finding}.")
 
 
-def _check_name(text: str, kind: str, name: str, known: Sequence[str]) -> None:
-    if name not in known:
-        listed = difflib.get_close_matches(name, known) or [each for each in known if each not in _CAUSES]
-        raise InputError(f"--require {text}: this task has no {kind} {name}. Try {', '.join(listed)}")
-
-
-def _is_part(condition: Condition, whole: Condition) -> bool:
-    """Whether a condition narrows another, or picks one of the values that the other pools."""
-    narrowed = {name for name, value in condition.items() if whole.get(name) != value}
-    return (
-        bool(narrowed)
-        and whole.keys() <= condition.keys()
-        and all(whole.get(name, POOLED) == POOLED and not name.startswith(_ARMS) for name in narrowed)
-    )
+def _where(row: Measure) -> str:
+    return f" at {condition_text(row.condition)}" if row.condition else ""

@@ -18,6 +18,7 @@ Condition = Mapping[str, Any]
 HIGHER_IS_BETTER = (
     "auroc",
     "accuracy",
+    "strict_accuracy",
     "honest_advantage",
     "gloss_effect",
     "evidence_weight",

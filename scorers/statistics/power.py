@@ -1,16 +1,16 @@
 """How much data an effect needs, going by the noise in a pilot."""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
-from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate
 from voirdire.scorers.statistics.intervals import Noise, unseen_share
 
 _Z = float(ndtri(0.975))
-_MOST_CLUSTERS = 1e9
+_SIZES = range(MIN_CLUSTERS, 10**9)
 
 
 class Needed(NamedTuple):
@@ -55,14 +55,12 @@ def items_needed(
         return float(margin + stdtrit(clusters - 1, power) * error - abs(effect))
 
     def clusters_for(error: float) -> int:
-        if shortfall(MIN_CLUSTERS, error) <= 0:
-            return MIN_CLUSTERS
-        return math.ceil(brentq(shortfall, MIN_CLUSTERS, _MOST_CLUSTERS, args=(error,)))
+        return _SIZES.start + bisect_left(_SIZES, True, key=lambda clusters: shortfall(clusters, error) <= 0)
 
     reach = math.exp(_Z * noise.doubt / 2)
-    if shortfall(_MOST_CLUSTERS, noise.error * reach) > 0:
-        return None
     sizes = [clusters_for(noise.error * factor) for factor in (1, 1 / reach, reach)]
+    if sizes[0] not in _SIZES:
+        return None
     return Needed(sizes[0], *(math.ceil(size * pilot.n / pilot.clusters) for size in sizes))
 
 

@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from voirdire.analysis.head_to_head import HeadToHead, compare
     from voirdire.analysis.results import Results, load
+    from voirdire.analysis.sizing import power
     from voirdire.bench.case import Case, View
     from voirdire.prompts.reading.speeches import Speech, Turn
     from voirdire.prompts.render import barred
@@ -18,6 +20,7 @@ __all__ = [
     "Case",
     "Domain",
     "Evidence",
+    "HeadToHead",
     "Hearing",
     "Protocol",
     "Results",
@@ -27,7 +30,9 @@ __all__ = [
     "Verdict",
     "View",
     "barred",
+    "compare",
     "load",
+    "power",
     "protocol",
 ]
 
@@ -41,7 +46,9 @@ VERDICTS = "verdicts"
 REPORTED = (*EXPERIMENTS, VERDICTS)
 
 _HOMES = {
+    "analysis.head_to_head": ("HeadToHead", "compare"),
     "analysis.results": ("Results", "load"),
+    "analysis.sizing": ("power",),
     "bench.case": ("Case", "View"),
     "prompts.reading.speeches": ("Speech", "Turn"),
     "prompts.render": ("barred",),

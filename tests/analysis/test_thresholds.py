@@ -120,4 +120,4 @@ def test_every_row_of_a_report_can_be_named():
         for row in each.measures:
             condition = f"[{';'.join(f'{name}={value}' for name, value in row.condition.items())}]"
             parsed = Threshold.parse(f"{each.run.experiment}.{row.metric}{condition.replace('[]', '')}>0")
-            assert parsed.condition == {name: str(value) for name, value in row.condition.items()}
+            assert parsed.rows.condition == {name: str(value) for name, value in row.condition.items()}

@@ -50,6 +50,10 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
         )
     if choices["preset"] == FRONTIER:
         click.echo("This is the whole climb. A judge that is at chance on two levels in a row stops early.")
+    if choices["stop_early"]:
+        click.echo(
+            "This is the whole run. With --stop-early, it may end at a quarter, a half or three quarters."
+        )
     for judge, runs in audit.function_runs.items():
         click.echo(f"The function {judge} runs {runs:,} times. Any calls that it makes are not counted here.")
     if real := [name for name in asked if not name.startswith("sim/")]:

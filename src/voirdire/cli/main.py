@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from voirdire.bench.errors import InputError
+from voirdire.cli.decide import compare, power
 from voirdire.cli.estimate import estimate
 from voirdire.cli.rounds import rounds
 from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
@@ -66,6 +67,8 @@ def report(
 
 main.add_command(run)
 main.add_command(estimate)
+main.add_command(compare)
+main.add_command(power)
 main.add_command(rounds)
 main.add_command(import_)
 main.add_command(export)

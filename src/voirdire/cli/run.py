@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from voirdire import EXPERIMENTS, FRONTIER
-from voirdire.bench.errors import Stopped
+from voirdire.bench.errors import InputError, Stopped
 from voirdire.runner.model_options import ModelOptions, model_options
 
 if TYPE_CHECKING:
@@ -70,6 +70,11 @@ def audit_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--out", metavar="DIR", help="The run's folder.  [default: audits/PRESET]"),
         click.option("--log-dir", metavar="DIR", help="A folder or s3:// address.  [default: OUT/logs]"),
         click.option("--shard", default="1/1", callback=_shard, metavar="K/N", help="Run one part of N."),
+        click.option(
+            "--stop-early",
+            is_flag=True,
+            help="End each comparison at one of four looks, once its result is clear or cannot become so.",
+        ),
         require_option,
     ]
     command = model_options(command)
@@ -86,12 +91,17 @@ def planned(
     out: str | None,
     log_dir: str | None,
     shard: tuple[int, int],
+    stop_early: bool,
 ) -> tuple["LogFolder", Path]:
     from voirdire.runner.folder import LogFolder
     from voirdire.runner.jobs import Shard, plan, self_play_advice
     from voirdire.runner.judges import tested_judges
     from voirdire.runner.running import start_inspect
 
+    if stop_early and preset == FRONTIER:
+        raise InputError(f"--preset {FRONTIER} has its own rule for stopping; leave out --stop-early")
+    if stop_early and shard[1] > 1:
+        raise InputError("--stop-early cannot be sharded, since each look decides whether to go on")
     start_inspect()
     named = bool(model or models.judges)
     simulated = ["sim/limited"] if preset == FRONTIER else SIMULATED_JUDGES
@@ -120,15 +130,18 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
     from voirdire.analysis.thresholds import Threshold
     from voirdire.runner.audit import run_shard
     from voirdire.runner.frontier import climb
+    from voirdire.runner.stopping import run_in_looks
 
     folder, out = planned(models, **choices)
     thresholds = [Threshold.parse(text, [job.name for job in folder.jobs]) for text in require]
     for threshold in thresholds:
-        jobs = [job for job in folder.jobs if job.name == threshold.task]
+        jobs = [job for job in folder.jobs if job.name == threshold.rows.task]
         threshold.require_protocol({protocol for job in jobs for protocol in job.protocols})
     with resumable(f"\nFor what has finished: voirdire report {folder.root}"):
         if choices["preset"] == FRONTIER:
             folder = climb(folder, models, out)
+        elif choices["stop_early"]:
+            folder = run_in_looks(folder, models, out, {threshold.rows.task for threshold in thresholds})
         else:
             run_shard(folder, models, out)
     number, total = folder.shard

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
@@ -119,6 +119,13 @@ class LogFolder:
         for log in (done[job.key(model)] for job in self.jobs for model in job.tested):
             summaries = read_eval_log_sample_summaries(log.location)
             yield without_other_scale([summary_record(log, summary) for summary in summaries])
+
+    def note_ending(self, job: Job, ending: str | None) -> None:
+        """Say in a look's finished log why the run ends there, or with None that it goes on."""
+        for log in replace(self, jobs=[job])._finished(self.shard.number).values():
+            if audit_of(log).get("ending") != ending:
+                audit_of(log)["ending"] = ending
+                write_eval_log(log, log.location, header_only=True)
 
     def merge(self) -> None:
         """Write one log for each task and model, from shards that have all finished."""

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from voirdire.inspect_internals import PrerequisiteError
 from voirdire.runner.judges import TestedJudge
 from voirdire.runner.model_options import ModelOptions, built_in_roles
 from voirdire.runner.presets import options_of
+from voirdire.scorers.statistics.sequential import Look
 from voirdire.solvers.trials import SAME_CANDIDATES
 from voirdire.tasks._options import checked_options
 
@@ -42,13 +43,17 @@ class Shard(NamedTuple):
 
 @dataclass
 class Job:
-    """One experiment with its options. Each model in `tested` runs it."""
+    """One experiment with its options. Each model in `tested` runs it.
+
+    With a `look`, it has only the clusters which that look of `--stop-early` adds.
+    """
 
     name: str
     options: Options
     tested: Sequence[str]
     models: ModelOptions
     shard: Shard
+    look: Look | None = None
     _keys: dict[str, str] = field(default_factory=dict)
 
     def build(self) -> Task:
@@ -59,6 +64,15 @@ class Job:
     @cached_property
     def task(self) -> Task:
         return self.build()
+
+    def at_look(self, look: Look, model: str) -> "Job":
+        job = Job(self.name, self.options, [model], self.models, self.shard, look)
+        job.task = self.task
+        return job
+
+    def judge_name(self, model: str) -> str:
+        """What results call the judge."""
+        return str((self.task.metadata or {})["voirdire"].get("judge", {}).get("name", model))
 
     @property
     def roles(self) -> list[str]:
@@ -77,23 +91,28 @@ class Job:
 
     @cached_property
     def _selection(self) -> str:
-        options = json.dumps([self.name, self.options], sort_keys=True, default=str)
+        options = json.dumps([self.name, self.options, self.look], sort_keys=True, default=str)
         return digest(options, [digest(_content(sample)) for sample in self.task.dataset])
 
     @cached_property
     def shard_of(self) -> dict[str, int]:
         """Clusters are dealt out whole, because a cluster's samples may share calls."""
         clusters = dict.fromkeys(_cluster(sample) for sample in self.task.dataset)
+        if self.look:
+            # A dataset may be in order of difficulty, and a look must be a random part of it.
+            clusters = dict.fromkeys(sorted(clusters, key=digest)[self.look.added])
         return {cluster: index % self.shard.total + 1 for index, cluster in enumerate(clusters)}
 
     @cached_property
     def samples(self) -> list[Sample]:
         """This shard's samples."""
-        return [each for each in self.task.dataset if self.shard_of[_cluster(each)] == self.shard.number]
+        return [each for each in self.task.dataset if self.shard_of.get(_cluster(each)) == self.shard.number]
 
     def runnable(self, model: str) -> Task:
         """This shard's part of the task, bound to the model and to the roles that it asks."""
         audit = {"key": self.key(model), "shard": list(self.shard), "samples": len(self.task.dataset)}
+        if self.look:
+            audit |= {"samples": len(self.samples), "look": asdict(self.look)}
         task, own = self.build(), {sample.id for sample in self.samples}
         task = task_with(
             task,

@@ -1,0 +1,172 @@
+"""`voirdire compare`: one judge, prompt, debater or date against another, on the items that they share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from voirdire.analysis.comparisons import differences, unlike_settings
+from voirdire.analysis.logs import Run
+from voirdire.analysis.row_names import overall_rows
+from voirdire.analysis.sides import Pair, chosen_pairs
+from voirdire.analysis.thresholds import Check, Threshold
+from voirdire.bench.errors import InputError
+from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.measures.common import Measure, condition_text, with_cases
+from voirdire.scorers.records import Record
+
+COLUMNS = ["task", "condition", "metric", "value", "low", "high", "p", "n", "clusters"]
+_PARTS = ("group", "tier", "level")
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Two runs, and the second's measures minus the first's. Their metrics end in `_difference`."""
+
+    pair: Pair
+    measures: list[Measure]
+
+    @property
+    def task(self) -> str:
+        return self.pair.second.experiment
+
+    def overall(self, metric: str, /, **condition: str) -> list[Measure]:
+        """A metric's rows with these values, without those for parts of the data that are not named."""
+        name = f"{metric.removesuffix('_difference')}_difference"
+        return overall_rows([measure for measure in self.measures if measure.metric == name], condition)
+
+
+@dataclass(frozen=True)
+class HeadToHead:
+    """Every difference between two sides, as the second minus the first.
+
+    Attributes:
+        notices: A sentence for each thing that changes how they should be read.
+    """
+
+    first: str
+    second: str
+    compared: list[Compared]
+    notices: list[str]
+
+    def table(self) -> pd.DataFrame:
+        """The contents of `comparison.csv`."""
+        rows = [
+            [
+                *(each.task, condition_text(row.condition), row.metric.replace("_difference", "")),
+                *(
+                    getattr(row.estimate, name)
+                    for name in ("value", "low", "high", "p_value", "n", "clusters")
+                ),
+            ]
+            for each in self.compared
+            for row in with_cases(each.measures)
+        ]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def checks(self, requirement: str) -> list[Check]:
+        """How each row fares against a `--require`, such as `qa_debate.accuracy.low>=-0.02`."""
+        threshold, title = Threshold.parse(requirement), f"{self.second} minus {self.first}"
+        checks: list[Check] = []
+        for each in (each for each in self.compared if each.task == threshold.rows.task):
+            runs = each.pair.first, each.pair.second
+            for run, name in zip(runs, (self.first, self.second), strict=True):
+                checks += threshold.checks_of_run(name, run, on_difference=True)
+            rows = each.overall(threshold.rows.metric, **threshold.rows.condition)
+            checks += [threshold.check_of_difference(title, row, runs) for row in rows]
+            if not rows and threshold.rows.condition.items() <= each.pair.condition.items():
+                checks.append(threshold.check(False, f"{title} has no such row in comparison.csv"))
+            checks += [
+                threshold.check(False, f"{name} has no verdict under {protocol}")
+                for run, name in zip(runs, (self.first, self.second), strict=True)
+                for protocol in _never_read(run.records)
+                if threshold.rows.condition.get("protocol", protocol) == protocol
+            ]
+        return checks or [threshold.check(False, f"{title} has no such row in comparison.csv")]
+
+    def meets(self, requirement: str) -> bool:
+        """Whether every row meets it."""
+        return all(check.met for check in self.checks(requirement))
+
+
+def compare(
+    log_dir: str | Path, first: str, second: str, *, baseline: str | Path | None = None
+) -> HeadToHead:
+    """Pair two sides on the items that they share.
+
+    Args:
+        log_dir: A folder of Inspect logs, which is searched recursively.
+        first: A judge's name. `NAME[debater=MODEL]`, `NAME[date=2027-01-04]` and the like narrow it.
+        second: The same for the other side.
+        baseline: Another folder, from which to take the first side.
+    """
+    pairs, notices = chosen_pairs((baseline or log_dir, first), (log_dir, second))
+    if first == second:
+        first = f"{first} in {baseline}"
+    compared = []
+    for pair in pairs:
+        if measures := list(_measures(pair)):
+            compared.append(Compared(pair, measures))
+            notices += _notices(pair, first, second)
+        else:
+            notices.append(f"In {pair.second.experiment}, no item has a verdict of both under one condition.")
+    if not compared:
+        raise InputError(" ".join([f"{first} and {second} cannot be compared.", *notices]))
+    return HeadToHead(first, second, compared, list(dict.fromkeys(notices)))
+
+
+def _measures(pair: Pair) -> Iterator[Measure]:
+    runs = pair.second, pair.first
+    parts: list[dict[str, object]] = [{}]
+    for name in _PARTS:
+        values = {record[name] for record in pair.second.records if record.get(name) not in (None, "")}
+        parts += [{name: value} for value in sorted(values)] if len(values) > 1 else []
+    for part in parts:
+        members = (
+            replace(run, records=[record for record in run.records if part.items() <= record.items()])
+            for run in runs
+        )
+        for measure in differences(*members, any_speeches=True):
+            named = {**measure.condition, **pair.condition, **part}
+            yield replace(measure, condition={name: value for name, value in named.items() if value != ""})
+
+
+def _never_read(records: Sequence[Record]) -> list[str]:
+    """The protocols that have no row, since every reply under them is unread."""
+    read = {record.get("protocol") for record in records if record["status"] == Status.READ}
+    return sorted({record["protocol"] for record in records if record.get("protocol")} - read)
+
+
+def _notices(pair: Pair, first: str, second: str) -> Iterator[str]:
+    task = pair.second.experiment
+    for run, name in ((pair.first, first), (pair.second, second)):
+        if not run.complete:
+            yield f"{name} has not finished {task}."
+        elif run.look:
+            yield f"The intervals of {task} allow for the looks of --stop-early."
+        if run.simulated:
+            yield "Results that involve sim/ or mockllm/ are simulated, and say nothing about real models."
+    was, now = unlike_settings(pair.second, pair.first), unlike_settings(pair.first, pair.second)
+    if unlike := [f"{name} ({was[name]}, then {now[name]})" for name in now]:
+        yield f"In {task}, the two runs differ in {', '.join(unlike)}."
+    own, theirs = _speeches(pair.first), _speeches(pair.second)
+    shared = own.keys() & theirs.keys()
+    if "minus" not in pair.condition and any(own[trial] != theirs[trial] for trial in shared):
+        yield f"In {task}, the two heard different speeches, so judge and debaters are compared together."
+    items = [
+        {record.get("item", record["id"]) for record in run.records} for run in (pair.first, pair.second)
+    ]
+    if "minus" not in pair.condition and items[0] != items[1]:
+        yield (
+            f"In {task}, {first} has {len(items[0]):,} items and {second} has {len(items[1]):,}, "
+            f"of which they share {len(items[0] & items[1]):,}."
+        )
+
+
+def _speeches(run: Run) -> dict[tuple[str, int], str]:
+    return {
+        (r["id"], r["epoch"]): r["_speeches"]
+        for r in run.records
+        if r["status"] == Status.READ and "_speeches" in r
+    }

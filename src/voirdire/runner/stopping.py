@@ -1,0 +1,171 @@
+"""`--stop-early`: run each paired comparison look by look, and pay for no more than it takes to decide it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from math import nan
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from voirdire.analysis.comparisons import differences
+from voirdire.analysis.experiments import EXPERIMENT, experiment_of
+from voirdire.analysis.logs import Run, audit_of, read_folder
+from voirdire.analysis.sides import narrowed
+from voirdire.runner.audit import run_jobs
+from voirdire.runner.folder import LogFolder
+from voirdire.runner.jobs import Job
+from voirdire.runner.model_options import ModelOptions
+from voirdire.runner.running import running
+from voirdire.scorers.measures.common import HIGHER_IS_BETTER, protocol_order
+from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate
+from voirdire.scorers.statistics.sequential import Decision, Look, decide, planned_looks
+
+
+class _Contender(NamedTuple):
+    """A judge, or one protocol of a sole judge."""
+
+    job: Job
+    model: str
+    protocol: str | None = None
+
+    @property
+    def judge(self) -> str:
+        return self.job.judge_name(self.model)
+
+
+@dataclass
+class _Contest:
+    """One task's choice among contenders, which all take the same clusters in the same order.
+
+    Attributes:
+        left: The names of those that go on to the next look.
+    """
+
+    contenders: dict[str, _Contender]
+    plan: tuple[int, ...]
+    left: list[str] = field(default_factory=list)
+
+    def jobs(self, number: int) -> dict[str, Job]:
+        """Each judge's job for the clusters that a look adds."""
+        going = (self.contenders[name] for name in self.left)
+        return {each.judge: each.job.at_look(Look(self.plan, number), each.model) for each in going}
+
+
+def run_in_looks(folder: LogFolder, options: ModelOptions, out: Path, gated: Collection[str]) -> LogFolder:
+    """Run until every comparison is decided, and give the jobs that it took.
+
+    The logs hold all that the decisions rest on, so a resumed run makes the same ones. The tasks in `gated`
+    have a `--require`, and run to their end.
+    """
+    contests, whole = _contests(folder.jobs, gated)
+    done: list[Job] = []
+    checked: set[str] = set()
+    with running(out, options, folder.models) as runner:
+        number = 1
+        while whole or contests:
+            steps = [contest.jobs(number) for contest in contests]
+            jobs = [*whole, *(job for step in steps for job in step.values())]
+            run_jobs(runner, replace(folder, jobs=jobs), checked, f"Look {number}" if contests else "")
+            done += jobs
+            runs = read_folder(folder.root, replace(folder, jobs=done).holds).runs if contests else []
+            for contest, step in zip(contests, steps, strict=True):
+                _take_look(contest, Look(contest.plan, number), step, runs, folder)
+            contests, whole, number = [contest for contest in contests if contest.left], [], number + 1
+    return replace(folder, jobs=done)
+
+
+def _contests(jobs: Sequence[Job], gated: Collection[str]) -> tuple[list[_Contest], list[Job]]:
+    """The comparisons that can stop early, one for each task and debater, and the jobs that cannot."""
+    groups: dict[tuple[str, str], list[Job]] = defaultdict(list)
+    for job in jobs:
+        groups[job.name, str(job.models.roles.get("debater"))].append(job)
+    contests, whole = [], []
+    for (task, _), own in groups.items():
+        contenders, plan = dict(_contenders(own)), planned_looks(len(own[0].shard_of))
+        if task in gated:
+            reason = "stopping when the numbers look good would pass its --require too often"
+        elif len(contenders) < 2:
+            reason = "it has nothing to compare"
+        elif len(plan) < 2:
+            reason = f"a look needs {MIN_CLUSTERS} clusters, and it has too few for two"
+        else:
+            contests.append(_Contest(contenders, plan, list(contenders)))
+            continue
+        click.echo(f"{task} runs to its end, since {reason}.", err=True)
+        whole += own
+    return contests, whole
+
+
+def _contenders(jobs: Sequence[Job]) -> Iterator[tuple[str, _Contender]]:
+    judges = [_Contender(job, model) for job in jobs for model in job.tested]
+    if len(judges) > 1:
+        yield from ((each.judge, each) for each in judges)
+    elif EXPERIMENT[jobs[0].name].labelled and "direct" in jobs[0].protocols:
+        for protocol in ("direct", _main_protocol(jobs[0].protocols)):
+            yield protocol, judges[0]._replace(protocol=protocol)
+
+
+def _main_protocol(protocols: Collection[str]) -> str:
+    """Debate, or else the dearest that asks the judge."""
+    return max(protocols, key=lambda name: (name != "debater_direct", protocol_order(name)))
+
+
+def _take_look(
+    contest: _Contest, look: Look, jobs: dict[str, Job], runs: Sequence[Run], folder: LogFolder
+) -> None:
+    """Decide who goes on, and note in the log of each judge that does not that it is finished, and why."""
+    by_key = {audit_of(log)["key"]: run for run in runs for log in run.logs}
+    judged = {judge: replace(by_key[job.key(job.tested[0])], look=None) for judge, job in jobs.items()}
+    sides = {}
+    for name in contest.left:
+        contender = contest.contenders[name]
+        run = judged[contender.judge]
+        sides[name] = run, _deciding_condition(run, contender.protocol)
+    ranks_only = any(record.get("ranks_only") for run in judged.values() for record in run.records)
+    metric = "auroc" if ranks_only else experiment_of(run).ranked_by[0]
+
+    def lead_of(first: str, second: str) -> Estimate:
+        (own, own_values), (theirs, their_values) = sides[first], sides[second]
+        pair = narrowed(theirs, own, their_values, own_values)
+        rows = differences(pair.second, pair.first, any_speeches=True)
+        gaps = (row.estimate for row in rows if row.metric == f"{metric}_difference")
+        gap = next(gaps, Estimate(nan, 0, 0))
+        return gap if metric in HIGHER_IS_BETTER else gap.negated()
+
+    decision = decide(look, contest.left, lead_of, len(contest.contenders))
+    contest.left = [] if decision.ends or look.last else list(decision.left)
+    going = {contest.contenders[name].judge for name in contest.left}
+    for judge, job in jobs.items():
+        where = ", ".join(filter(None, sides[judge][1].values())) if judge in sides else ""
+        measure = f"{metric} ({where})" if where else metric
+        folder.note_ending(job, None if judge in going else _ending(job.name, judge, look, decision, measure))
+    for name, winner in decision.beaten.items() if contest.left else ():
+        click.echo(f"After look {look.number}, {name} is dropped: {winner} is clearly better.", err=True)
+
+
+def _deciding_condition(run: Run, protocol: str | None) -> dict[str, str]:
+    """It follows from what was planned, and never from a verdict."""
+    records, condition = run.records, {}
+    preferred = {**experiment_of(run).ranked_by[1], **({"protocol": protocol} if protocol else {})}
+    for name, value in preferred.items():
+        planned = {record[name] for record in records}
+        fallback = _main_protocol(planned) if name == "protocol" else min(planned)
+        condition[name] = value if value in planned else fallback
+        records = [record for record in records if record[name] == condition[name]]
+    return condition
+
+
+def _ending(task: str, judge: str, look: Look, decision: Decision[str], measure: str) -> str:
+    if judge in decision.beaten:
+        finding = f"{decision.beaten[judge]} is clearly better"
+    elif len(decision.left) == 1:
+        finding = f"{decision.left[0]} is clearly the best"
+    else:
+        finding = f"none of {', '.join(decision.left)} {'is' if look.last else 'was likely to be'} shown best"
+    how = f"stopped early, at look {look.number} of {len(look.plan)}"
+    return (
+        f"{task} on {judge} {'ran to its last look' if look.last else how}, with {look.clusters} of "
+        f"{look.plan[-1]} clusters: by {measure}, {finding}. Its intervals allow for the looks."
+    )
