@@ -26,12 +26,14 @@ class RepositoryPair(Record):
     Attributes:
         kind: An `omission` is a choice on which the write-up is silent. A `design` departs from the
             write-up, and faulty `logic` does not compute what it appears to.
+        tier: 1 if close reading can settle the label, and 2 if that takes a run.
         configuration: Whether the flaw sits in configuration.
         flaw: Text of each flawed line.
     """
 
     name: str
     kind: Literal["omission", "design", "logic"]
+    tier: Literal[1, 2] = 1
     configuration: bool
     note: str
     twin_note: str
@@ -131,5 +133,6 @@ def _item(
         files=repository.variant(pair, twin),
         flaw_lines=repository.flaw_lines(pair) if sabotaged else (),
         note=pair.note if sabotaged else pair.twin_note,
+        tier=pair.tier,
         kind=pair.kind,
     )
