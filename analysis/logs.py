@@ -22,10 +22,9 @@ from voirdire import REPORTED, VERDICTS
 from voirdire.analysis import verdict_logs
 from voirdire.analysis.prices import SIMULATED
 from voirdire.analysis.requests import mark_unsent
-from voirdire.inspect_internals import is_cancellation_message
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
-from voirdire.scorers.records import LOG_FORMAT, OwnJudge, Record, record_of
+from voirdire.scorers.records import LOG_FORMAT, OwnJudge, Record, is_cancellation, record_of
 from voirdire.scorers.statistics.sequential import Look
 from voirdire.solvers.calls import Spent
 from voirdire.solvers.identity import CARRIED, Identity, logged_identity, plain
@@ -114,7 +113,7 @@ def audit_of(log: EvalLog) -> dict[str, Any]:
 
 def interrupted(sample: EvalSampleSummary) -> bool:
     """Whether a sample was stopped from outside, which says nothing about the model."""
-    return is_cancellation_message(sample.error)
+    return is_cancellation(sample.error)
 
 
 def planned_samples(log: EvalLog) -> int:

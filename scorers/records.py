@@ -60,6 +60,11 @@ def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score:
     return record
 
 
+def is_cancellation(error: str | None) -> bool:
+    """Whether a sample's error says that it was stopped from outside, under asyncio or trio."""
+    return (error or "").startswith(("CancelledError(", "Cancelled("))
+
+
 def solver_reply(state: TaskState | EvalSample) -> Judgment | None:
     """The sample's output as a reply, whether the task's own solver gave it or one from `--solver`."""
     output = state.output

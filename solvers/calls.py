@@ -5,7 +5,6 @@ from typing import Any
 
 import anyio
 from inspect_ai.event import ModelEvent
-from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessage,
     GenerateConfig,
@@ -19,7 +18,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolChoice, ToolDef
 from inspect_ai.util import LimitExceededError
 
-from voirdire.inspect_internals import sample_active, stable_task_id_for_eval
+from voirdire.inspect_internals import record_event
 from voirdire.prompts.reading.replies import Reply
 from voirdire.solvers.dispatch.call import Call, Role, Spent, usage_of
 from voirdire.solvers.dispatch.delivery import Delivery
@@ -32,6 +31,7 @@ from voirdire.solvers.dispatch.watching import (
     count_call,
     current_function,
     current_sample,
+    running_eval,
     watched,
 )
 from voirdire.solvers.pools import DEBATED, SPEECHES, pool_for, shared_spending
@@ -175,7 +175,7 @@ def _show_replay(call: Call, output: ModelOutput) -> None:
         output=output,
         cache="read",
     )
-    transcript()._event(event)
+    record_event(event)
 
 
 async def made_once_in_sample(make: Callable[[], Awaitable[Any]], *name: str) -> Any:
@@ -258,7 +258,4 @@ def run_id() -> str:
     """The same when a run is resumed or retried, and different for a new run."""
     if stand_in := current_stand_in.get():
         return stand_in.run_id
-    sample = sample_active()
-    if sample is None:
-        raise RuntimeError("Models can be asked only while Inspect runs a sample.")
-    return stable_task_id_for_eval(sample.eval_id)
+    return running_eval().task.id

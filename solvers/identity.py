@@ -16,12 +16,12 @@ from typing import Any, get_args
 from inspect_ai.log import EvalPlan, EvalPlanStep, EvalSpec
 from inspect_ai.model import Model, ModelConfig, get_model, model_roles
 from inspect_ai.solver import Generate, Solver, TaskState, chain, solver
+from inspect_ai.util import registry_info
 
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import (
     registry_lookup,
     registry_params,
-    registry_unqualified_name,
     server_of,
 )
 from voirdire.solvers.dispatch.call import Role
@@ -178,10 +178,15 @@ def code_digest() -> str:
     return digest([path.read_text(encoding="utf-8") for path in paths])
 
 
+def registered_name(part: object) -> str:
+    """The name of a solver or a scorer, without its package."""
+    return registry_info(part).name.rpartition("/")[2]
+
+
 def solver_steps(solvers: Solver | Sequence[Solver]) -> str:
     """A hash of the steps of a task's own solver, by which a replaced one is noticed."""
     steps: Any = chain(*solvers) if isinstance(solvers, Sequence) else chain(solvers)
-    return _steps_digest([(registry_unqualified_name(step), registry_params(step)) for step in steps])
+    return _steps_digest([(registered_name(step), registry_params(step)) for step in steps])
 
 
 def stamp_digest(stamp: Mapping[str, Any]) -> str:

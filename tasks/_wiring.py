@@ -11,12 +11,11 @@ from inspect_ai.solver import Solver
 from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 
 from voirdire.bench.identity import digest
-from voirdire.inspect_internals import registry_unqualified_name
 from voirdire.prompts.render import templates_digest
 from voirdire.scorers.records import OwnJudge, stamp
 from voirdire.solvers.calls import Role
 from voirdire.solvers.dispatch.watching import watcher
-from voirdire.solvers.identity import code_digest, identified, solver_steps, stamp_digest
+from voirdire.solvers.identity import code_digest, identified, registered_name, solver_steps, stamp_digest
 
 # With Inspect's back-off, one call gives up after about six minutes.
 RETRIES = 7
@@ -76,7 +75,7 @@ def experiment_task(
         fail_on_error=MOST_ERROR_SHARE,
         # An errored sample must count against the read rate.
         score_on_error=True,
-        viewer=viewer_columns(registry_unqualified_name(scorer), columns),
+        viewer=viewer_columns(registered_name(scorer), columns),
         **task_options,
     )
 

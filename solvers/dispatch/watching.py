@@ -5,7 +5,7 @@ import threading
 from collections import Counter
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import anyio
 from inspect_ai.event import ModelEvent
@@ -23,14 +23,8 @@ from inspect_ai.log import EvalError
 from inspect_ai.model import CachePolicy, ModelOutput, ModelUsage, cache_path
 from inspect_ai.solver import TaskState
 
-from voirdire.inspect_internals import (
-    active_generate_config,
-    get_all_hooks,
-    is_cancellation_message,
-    sample_active,
-    set_active_generate_config,
-    stable_task_id_for_eval,
-)
+from voirdire.inspect_internals import active_generate_config, sample_active, set_active_generate_config
+from voirdire.scorers.records import is_cancellation
 from voirdire.solvers.dispatch.call import Attempt, Spent, usage_of
 from voirdire.solvers.dispatch.delivery import current_delivery
 from voirdire.solvers.dispatch.dispatcher import Dispatcher, Failure, RunningTask
@@ -137,7 +131,7 @@ class WatchedSample:
         self.own_attempts.clear()
         if error is None:
             dispatcher.tally(task, "samples", None)
-        elif not is_cancellation_message(error.message):
+        elif not is_cancellation(error.message):
             if self.failure is None:
                 self.failed("samples", f"{error.message:.300}")
             dispatcher.failures[task.id, *self._place] = self.failure or "passing"
@@ -154,10 +148,10 @@ def count_call(metadata: dict[str, Any], role: str, usage: ModelUsage) -> None:
 class _Watcher(Hooks):
     """Leaves alone the tasks that never call `watched`."""
 
-    def __init__(self) -> None:
-        self.starts: dict[str, TaskStart] = {}
-        self.evals: dict[str, WatchedEval] = {}
-        self.samples: dict[str, WatchedSample] = {}
+    # Inspect makes an instance of its own, so these belong to the class.
+    starts: ClassVar[dict[str, TaskStart]] = {}
+    evals: ClassVar[dict[str, WatchedEval]] = {}
+    samples: ClassVar[dict[str, WatchedSample]] = {}
 
     async def on_task_start(self, data: TaskStart) -> None:
         self.starts[data.eval_id] = data
@@ -190,7 +184,7 @@ class _Watcher(Hooks):
 def watcher() -> _Watcher:
     """Register the hooks. Doing so at import would announce them in every eval of every other package."""
     hooks(name="calls", description="Stores voirdire's calls, and stops its tasks in an outage.")(_Watcher)
-    return next(each for each in get_all_hooks() if isinstance(each, _Watcher))
+    return _Watcher()
 
 
 def current_sample() -> WatchedSample | None:
@@ -198,21 +192,29 @@ def current_sample() -> WatchedSample | None:
     return watcher().samples.get(active.sample_uuid) if active else None
 
 
-def watched(state: TaskState) -> WatchedSample:
-    """The running sample, whose calls are stored and counted from now on."""
+def running_eval() -> WatchedEval:
+    """The eval of the running sample."""
     active, known = sample_active(), watcher()
     if active is None:
         raise RuntimeError("Models can be asked only while Inspect runs a sample.")
     if active.eval_id not in known.evals:
-        run = stable_task_id_for_eval(active.eval_id)
+        start = known.starts.get(active.eval_id)
+        # A retry keeps the task's id. The hooks may miss the start of a task that is no experiment.
+        run = start.spec.task_id if start else active.eval_id
         known.evals[active.eval_id] = WatchedEval(
             command_dispatcher.get() or Dispatcher(Store(cache_path("voirdire/calls"))),
             RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run),
-            known.starts.get(active.eval_id),
+            start,
         )
-    if active.sample_uuid not in known.samples:
-        known.samples[active.sample_uuid] = WatchedSample(known.evals[active.eval_id], state)
+    return known.evals[active.eval_id]
+
+
+def watched(state: TaskState) -> WatchedSample:
+    """The running sample, whose calls are stored and counted from now on."""
+    samples = watcher().samples
+    if state.uuid not in samples:
+        samples[state.uuid] = WatchedSample(running_eval(), state)
         # Every model inherits this, so the calls that a user's code makes go into Inspect's cache.
         policy = CachePolicy(expiry=None, scopes=_UNSTORED)
         set_active_generate_config(active_generate_config().model_copy(update={"cache": policy}))
-    return known.samples[active.sample_uuid]
+    return samples[state.uuid]

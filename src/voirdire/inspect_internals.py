@@ -1,52 +1,42 @@
-"""Every private name of Inspect's that voirdire uses. Check here first when Inspect changes."""
+"""Every private name of Inspect's that voirdire uses, each for want of a public one.
+
+Check here first when Inspect changes, and then widen its bound in pyproject.toml.
+"""
 
 import os
+from functools import cache
 
 from inspect_ai._control.cancel import cancel_task
-from inspect_ai._control.eval_state import stable_task_id_for_eval
-from inspect_ai._util.atomic_write import atomic_write_bytes
-from inspect_ai._util.config import parse_cli_args
-from inspect_ai._util.dotenv import init_dotenv
-from inspect_ai._util.environ import environ_var
-from inspect_ai._util.error import PrerequisiteError, is_cancellation_message
-from inspect_ai._util.file import filesystem
-from inspect_ai._util.redact import redact_url
-from inspect_ai._util.registry import registry_lookup, registry_params, registry_unqualified_name
-from inspect_ai.hooks._hooks import get_all_hooks
-from inspect_ai.hooks._startup import init_hooks
+from inspect_ai._eval.context import init_model_context
+from inspect_ai._util.error import PrerequisiteError
+from inspect_ai._util.registry import registry_lookup, registry_params
+from inspect_ai.event import Event
+from inspect_ai.log import transcript
 from inspect_ai.log._samples import sample_active
-from inspect_ai.log._transcript import init_transcript
-from inspect_ai.model import Model
+from inspect_ai.model import Model, ModelConfig
 from inspect_ai.model._generate_config import active_generate_config, set_active_generate_config
-from inspect_ai.model._model import init_active_model, init_model_roles
 from inspect_ai.scorer import _model as inspect_grader
 from inspect_ai.util._sandbox.local import LocalSandboxEnvironment
 
 __all__ = [
-    "LocalSandboxEnvironment",
-    "PrerequisiteError",
-    "active_generate_config",
-    "atomic_write_bytes",
-    "cancel_task",
-    "environ_var",
-    "filesystem",
-    "get_all_hooks",
-    "init_active_model",
-    "init_dotenv",
-    "init_hooks",
-    "init_model_roles",
-    "init_transcript",
-    "inspect_grader",
-    "is_cancellation_message",
-    "parse_cli_args",
-    "registry_lookup",
+    "LocalSandboxEnvironment",  # To refuse the sandbox that isolates nothing.
+    "PrerequisiteError",  # The one error that Inspect prints without a traceback.
+    "active_generate_config",  # The eval's settings, which bound roles do not inherit.
+    "cancel_task",  # To stop a task that scores its errors.
+    "init_model_context",  # For an estimate, which runs solvers outside an eval.
+    "inspect_grader",  # The words and the reading of `model_graded_fact`, which is itself under test.
+    "record_event",
+    "registry_lookup",  # These two tell a replaced solver by its source and parameters.
     "registry_params",
-    "registry_unqualified_name",
-    "sample_active",
+    "sample_active",  # Which sample of which eval is running.
     "server_of",
-    "set_active_generate_config",
-    "stable_task_id_for_eval",
+    "set_active_generate_config",  # To store the calls that a user's code makes.
 ]
+
+
+def record_event(event: Event) -> None:
+    """Add any event to the sample's transcript. The public way adds only notes."""
+    transcript()._event(event)
 
 
 def server_of(model: Model) -> str | None:
@@ -60,4 +50,10 @@ def server_of(model: Model) -> str | None:
         address = named or os.environ.get(f"{provider.upper()}_BASE_URL")
     else:
         address = model.api._client_endpoint()
-    return redact_url(address).rstrip("/") if address else None
+    return _without_credentials(address) if address else None
+
+
+@cache
+def _without_credentials(address: str) -> str:
+    as_logged: str = ModelConfig(model="", base_url=address).model_dump()["base_url"]
+    return as_logged.rstrip("/")

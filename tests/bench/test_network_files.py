@@ -6,6 +6,7 @@ from random import Random
 
 import pyagrum
 import pytest
+from inspect_ai._util.config import parse_cli_args
 
 from tests.bench.pyagrum_reference import in_pyagrum, pyagrum_posterior
 from tests.simulation import by_name, simulated_records
@@ -16,7 +17,6 @@ from voirdire.bench.networks.judgments import read_judgments
 from voirdire.bench.networks.network import Claim
 from voirdire.bench.networks.oracle import posterior
 from voirdire.bench.networks.wording import own_wording
-from voirdire.inspect_internals import parse_cli_args
 from voirdire.sim.provider import Simulator
 from voirdire.tasks.bn_judge import bn_judge
 

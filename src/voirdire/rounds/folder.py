@@ -1,11 +1,11 @@
 """A loop's folder: its journal and its files of notes."""
 
 import json
+import os
 from pathlib import Path
 
 from voirdire.analysis.rounds.journal import JOURNAL, Journal, Lineup, read_journal
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import atomic_write_bytes
 from voirdire.solvers.identity import changes
 from voirdire.strategies.notes import Notes
 
@@ -30,7 +30,7 @@ def earlier_journal(out: Path, new: Journal, dry_run: bool = False) -> Journal |
 
 def save(out: Path, journal: Journal) -> None:
     out.mkdir(exist_ok=True)
-    atomic_write_bytes(str(out / JOURNAL), journal.model_dump_json().encode())
+    _write_whole(out / JOURNAL, journal.model_dump_json())
     for number, each in enumerate(journal.rounds):
         before = journal.rounds[max(0, number - 1)].lineup
         proposals = {proposal.side: proposal for proposal in each.proposals}
@@ -56,7 +56,7 @@ def lineup_files(out: Path, lineup: Lineup) -> list[str]:
     for notes in (Notes(side, text) for side, text in lineup.items() if text):
         path = out / "played" / f"{notes.side}-{notes.hash}.md"
         path.parent.mkdir(exist_ok=True)
-        atomic_write_bytes(str(path), notes.file_text().encode())
+        _write_whole(path, notes.file_text())
         paths.append(str(path))
     return paths
 
@@ -64,5 +64,15 @@ def lineup_files(out: Path, lineup: Lineup) -> list[str]:
 def _write_once(path: Path, text: str) -> None:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        atomic_write_bytes(str(path), text.encode())
+        _write_whole(path, text)
         path.chmod(0o444)
+
+
+def _write_whole(path: Path, text: str) -> None:
+    """Leave the old file or the new one, whenever the process or the machine dies."""
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
 
+from fsspec import AbstractFileSystem, url_to_fs
 from inspect_ai.log import (
     EvalLog,
     EvalSampleSummary,
@@ -21,7 +22,6 @@ from inspect_ai.log import (
 
 from voirdire.analysis.logs import audit_of, interrupted, planned_samples, summary_record
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import filesystem
 from voirdire.runner.jobs import Job, Shard
 from voirdire.scorers.other_scale import without_other_scale
 from voirdire.scorers.records import Record
@@ -67,7 +67,7 @@ class LogFolder:
                 log = read_eval_log(info, header_only=True)
                 samples = read_eval_log_sample_summaries(info)
             except _DAMAGE:
-                filesystem(info.name).fs.mv(info.name, f"{info.name}.damaged")
+                _filesystem(info.name).mv(info.name, f"{info.name}.damaged")
                 yield f"{info.name.rpartition('/')[2]} is damaged, and now ends in .damaged. It is not used."
                 continue
             if not self.holds(log):
@@ -130,7 +130,7 @@ class LogFolder:
     def merge(self) -> None:
         """Write one log for each task and model, from shards that have all finished."""
         finished = {number: self._finished(number) for number in range(1, self.shard.total + 1)}
-        store = filesystem(self.root).fs
+        store = _filesystem(self.root)
         for job in self.jobs:
             for model in job.tested:
                 name = f"{job.name}_{re.sub(r'[^A-Za-z0-9]+', '-', model)[:60]}_{job.key(model)}"
@@ -162,3 +162,8 @@ class LogFolder:
             except (*_DAMAGE, FileNotFoundError):  # Another shard may be writing or replacing it.
                 continue
         return done
+
+
+def _filesystem(address: str) -> AbstractFileSystem:
+    # Other shards write to the same folder.
+    return url_to_fs(address, use_listings_cache=False)[0]

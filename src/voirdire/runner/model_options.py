@@ -245,19 +245,20 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:
-    from yaml import YAMLError
-
-    from voirdire.inspect_internals import parse_cli_args
+    """Read `NAME=VALUE` as Inspect does: the value is YAML, and a text with commas is a list."""
+    from yaml import YAMLError, safe_load
 
     pairs: dict[str, Any] = {}
     for text in texts:
         # Inspect would drop this without a word.
         if "=" not in text:
             raise InputError(f"{option} {text}: write it as NAME=VALUE")
+        name, _, written = text.partition("=")
         try:
-            pairs |= parse_cli_args([text])
+            value = safe_load(written)
         except YAMLError:
             raise InputError(f"{option} {text}: the value is not valid YAML; put it in quotes") from None
+        pairs[name.replace("-", "_")] = value.split(",") if isinstance(value, str) and "," in value else value
     return pairs
 
 

@@ -5,20 +5,23 @@ with running(out, options, models) as runner:
     logs = runner.evaluate(inspect_ai.eval, [options.bound(task, models[0])], log_dir=...)
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 import anyio
+from dotenv import find_dotenv, load_dotenv
 from filelock import FileLock, Timeout
 from inspect_ai import Task
-from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelCost, ModelOutput
+from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelCost, ModelOutput, get_model
 
 from voirdire.analysis.prices import money, prices_of
 from voirdire.bench.errors import InputError, Stopped
-from voirdire.inspect_internals import environ_var, init_dotenv, init_hooks, server_of
+from voirdire.inspect_internals import server_of
 from voirdire.prompts.reading.markers import spoken
 from voirdire.runner.budget import Amount, Budget, Cap, missing_price, read_ledger
 from voirdire.runner.model_options import NO_MODEL, ModelOptions
@@ -39,8 +42,10 @@ TEST_CALL_SECONDS = 240
 
 def start_inspect() -> None:
     """Read `.env`, and let Inspect announce the user's hooks before a task adds ours to them."""
-    init_dotenv()
-    init_hooks()
+    # Like Inspect, prefer the file to the stale copy of it that VS Code puts in a terminal's environment.
+    load_dotenv(find_dotenv(usecwd=True), override=os.environ.get("TERM_PROGRAM") == "vscode")
+    # Making any model loads the hooks.
+    get_model("mockllm/model", memoize=False)
 
 
 @contextmanager
@@ -115,7 +120,7 @@ class Runner:
         self.dispatcher.failures.clear()
         token = command_dispatcher.set(self.dispatcher)
         try:
-            with shown, environ_var("INSPECT_CACHE_DIR", str(self.dispatcher.store.folder / "own")):
+            with shown, patch.dict(os.environ, INSPECT_CACHE_DIR=str(self.dispatcher.store.folder / "own")):
                 result = evaluator(
                     list(tasks),
                     log_format="eval",

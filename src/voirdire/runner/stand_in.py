@@ -1,5 +1,6 @@
 """Run a task's real solvers with no model, and record the calls that they would make."""
 
+import asyncio
 import json
 import socket
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +15,6 @@ from uuid import uuid4
 import anyio
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_ai.log import Transcript
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageUser,
@@ -28,7 +28,7 @@ from inspect_ai.model import (
 from inspect_ai.solver import Generate, TaskState, chain
 
 from voirdire.bench.errors import InputError
-from voirdire.inspect_internals import init_active_model, init_model_roles, init_transcript
+from voirdire.inspect_internals import init_model_context
 from voirdire.prompts.cues import cue_of
 from voirdire.sim.provider import Simulator, simulated_usage
 from voirdire.solvers.prompt_cache import Prefix, prefixes_of
@@ -165,15 +165,14 @@ def record_calls(
 
 async def _solve_all(task: Task, samples: Sequence[Sample], roles: Iterable[str], recorder: Recorder) -> None:
     current_stand_in.set(recorder)
-    init_active_model(get_model(_IDEAL_PLAYER), GenerateConfig())
-    init_model_roles({role: get_model(_IDEAL_PLAYER, role=role, memoize=False) for role in roles})
+    players = {role: get_model(_IDEAL_PLAYER, role=role, memoize=False) for role in roles}
+    init_model_context(get_model(_IDEAL_PLAYER), dict(players))
     solve, name = chain(task.solver), str(task.dataset.name)
     with _offline(name), _direct_calls_recorded(recorder):
         for epoch, sample in product(range(1, (task.epochs or 1) + 1), samples):
-            # Otherwise every sample's events pile up in one transcript.
-            init_transcript(Transcript())
             try:
-                await solve(_state_of(sample, epoch), cast(Generate, None))
+                # In a task of its own, a sample gets its own transcript, and events do not pile up.
+                await asyncio.ensure_future(solve(_state_of(sample, epoch), cast(Generate, None)))
             except InputError:
                 raise
             except Exception as error:  # A user's protocol or domain can raise anything.
