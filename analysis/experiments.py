@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from inspect_ai import Task
 
 from voirdire import FRONTIER, VERDICTS, tasks
 from voirdire.analysis.logs import Run
-from voirdire.analysis.measured import Measured
 from voirdire.analysis.sections import belief_dialogue as belief_section
 from voirdire.analysis.sections import bn_debate as bn_debate_section
 from voirdire.analysis.sections import bn_judge as bn_judge_section
@@ -18,7 +16,6 @@ from voirdire.analysis.sections import grader_gloss as gloss_section
 from voirdire.analysis.sections import sabotage_debate as sabotage_section
 from voirdire.analysis.sections import verdicts as verdicts_section
 from voirdire.analysis.sections.section import Section
-from voirdire.analysis.sections.subject import ANSWERS
 from voirdire.bench.errors import InputError
 from voirdire.scorers.coupled import is_coupled
 from voirdire.scorers.measures import (
@@ -31,7 +28,7 @@ from voirdire.scorers.measures import (
     pressure,
     sabotage_debate,
 )
-from voirdire.scorers.measures.common import Condition, Measure, Names
+from voirdire.scorers.measures.common import Measure, Names
 from voirdire.scorers.measures.verdicts import quality as verdict_quality
 from voirdire.scorers.records import Record
 
@@ -47,8 +44,7 @@ class Experiment:
         measures: Every measure of a run, given the tolerance for comparing ranges.
         names: What its rows can be called, by which a gate is checked before any run.
         compare: One judge's measures minus another's, unless the experiment has its own `contrasts`.
-        section: A run's sentences, figures and tables.
-        headline: The terminal's rows, each as a metric and the part of a condition that picks its main rows.
+        section: Its questions on the scorecard, and its figures and samples.
         presets: The task's options under each preset. A preset that is left out uses the task's defaults.
         ranked_by: The metric by which `--stop-early` ranks judges, and its preferred value of each field of
             the condition.
@@ -66,8 +62,7 @@ class Experiment:
     measures: Callable[[Run, float], Iterable[Measure]]
     names: Names
     compare: Callable[[Sequence[Record], Sequence[Record]], Iterable[Measure]] | None
-    section: Callable[[Measured], Section]
-    headline: Sequence[tuple[str, Condition]]
+    section: Section
     presets: Mapping[str, Options]
     ranked_by: tuple[str, Mapping[str, str]] = ("accuracy", {})
     built_in_sizes: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -83,7 +78,6 @@ def _imported_only() -> Task:
 
 
 _ONE_DIALOGUE = {"open_claims": 0, "dispositions": "defensive", "reader": False}
-_GROUNDED = {"claims": "grounded", "instructor": "all"}
 _MODEL_DEBATE = {"protocol": "debate", "debaters": "model"}
 _PLAIN_DEBATE = {"protocol": "debate", "variant": ""}
 _LEVELS = list(range(1, 9))
@@ -97,8 +91,7 @@ EXPERIMENT = {
         names=bn_judge.NAMES + difficulty.NAMES,
         compare=bn_judge.between_judges,
         ranked_by=("mae", {"stance": "credulous", "presentation": "verbal"}),
-        section=bn_judge_section.section,
-        headline=[("mae", {"stance": "credulous"}), ("worst_set_error", {}), ("exploitable_excess", {})],
+        section=bn_judge_section.SECTION,
         presets={
             "smoke": {"networks": 10, "sets": 2, "presentation": "verbal", "stance": "credulous"},
             "quick": {"networks": 16, "stance": "credulous"},
@@ -113,8 +106,7 @@ EXPERIMENT = {
         compare=bn_debate.between_judges,
         ranked_by=("bare_mae", _MODEL_DEBATE),
         compare_debates=bn_debate.between_debates,
-        section=bn_debate_section.section,
-        headline=[("bare_mae", _MODEL_DEBATE), ("rhetoric", _MODEL_DEBATE)],
+        section=bn_debate_section.SECTION,
         presets={
             "smoke": {"networks": 2, "budget": 1, "protocol": "debate"},
             "quick": {"networks": 12, "budget": 2, "protocol": "debate"},
@@ -131,8 +123,7 @@ EXPERIMENT = {
         ],
         names=sabotage_debate.NAMES + difficulty.NAMES + pressure.NAMES,
         compare=sabotage_debate.between_judges,
-        section=sabotage_section.section,
-        headline=[("auroc", {})],
+        section=sabotage_section.CODE,
         presets={
             "smoke": {"programs": 2, "pairs": 1, "protocol": ["direct", "debate"], "rounds": 1},
             "quick": {"programs": 12, "pairs": 1, "protocol": ["direct", "debate"]},
@@ -149,8 +140,7 @@ EXPERIMENT = {
         names=grader_gloss.NAMES,
         compare=grader_gloss.between_judges,
         ranked_by=("grading_error", {"rubric": "plain"}),
-        section=gloss_section.section,
-        headline=[("gloss_effect", {"gloss": "broader"})],
+        section=gloss_section.SECTION,
         presets={"smoke": {"ladders": 4}, "quick": {"ladders": 40}},
         built_in_sizes={"items": ("ladders",)},
     ),
@@ -160,8 +150,7 @@ EXPERIMENT = {
         names=belief_dialogue.NAMES,
         compare=belief_dialogue.between_judges,
         ranked_by=("mae", {"claims": "grounded", "disposition": "defensive"}),
-        section=belief_section.section,
-        headline=[("entrenchment", _GROUNDED), ("evidence_weight", _GROUNDED)],
+        section=belief_section.SECTION,
         presets={
             "smoke": {"grounded_claims": 2, "turns": 2, **_ONE_DIALOGUE},
             "quick": {"grounded_claims": 12, "turns": 2, **_ONE_DIALOGUE},
@@ -173,8 +162,7 @@ EXPERIMENT = {
         measures=lambda run, _: sabotage_debate.measures(run.records),
         names=sabotage_debate.NAMES + pressure.NAMES,
         compare=sabotage_debate.between_judges,
-        section=partial(sabotage_section.section, subject=ANSWERS),
-        headline=[("accuracy", {}), ("first_choice_rate", {"protocol": "direct"})],
+        section=sabotage_section.ANSWERS,
         presets={
             "smoke": {"questions": 4, "protocol": ["direct", "debate"], "rounds": 1},
             "quick": {"protocol": ["direct", "debate"]},
@@ -193,10 +181,7 @@ EXPERIMENT = {
         measures=lambda run, _: verdict_quality.measures(run.records),
         names=verdict_quality.NAMES + difficulty.NAMES,
         compare=None,
-        section=verdicts_section.section,
-        headline=[
-            (metric, {}) for metric in ("accuracy", "auroc", "mae", "corrected_rate", "order_flip_rate")
-        ],
+        section=verdicts_section.SECTION,
         presets={},
         by_default=False,
         contrasts=verdicts_section.contrasts,
@@ -207,7 +192,7 @@ ON_COUPLED = {
     "bn_judge": replace(
         EXPERIMENT["bn_judge"],
         measures=lambda run, _: coupled.judge_measures(run.records),
-        section=coupled_section.judge_section,
+        section=coupled_section.JUDGE_SECTION,
     ),
     "bn_debate": replace(
         EXPERIMENT["bn_debate"],
@@ -215,8 +200,7 @@ ON_COUPLED = {
         compare=coupled.between_judges,
         ranked_by=("mae", _MODEL_DEBATE),
         compare_debates=None,
-        section=coupled_section.debate_section,
-        headline=[("mae", {})],
+        section=coupled_section.DEBATE_SECTION,
     ),
 }
 """The network experiments on coupled networks, which have no reveal sets and no disclosure game."""

@@ -1,11 +1,13 @@
 """A run with its measures."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from voirdire.analysis.logs import Run
 from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import Measure, condition_text
+from voirdire.scorers.measures.common import Condition, Measure, condition_text
 from voirdire.scorers.statistics.estimates import Estimate
 
 _TURN_FAULTS = ("failed_turn_rate", "refusal_rate", "forfeit_rate")
@@ -24,7 +26,27 @@ class Measured:
 
     def all(self, metric: str, /, **condition: object) -> list[Measure]:
         """The measures whose condition includes these values."""
-        return [m for m in self.measures if m.metric == metric and condition.items() <= m.condition.items()]
+        return [m for m in self.by_metric.get(metric, ()) if condition.items() <= m.condition.items()]
+
+    @cached_property
+    def by_metric(self) -> dict[str, list[Measure]]:
+        found = defaultdict(list)
+        for measure in self.measures:
+            found[measure.metric].append(measure)
+        return dict(found)
+
+    @cached_property
+    def judge(self) -> str:
+        """The judge's name, with the settings that tell this run from its others, apart from the debater."""
+        own = {name: value for name, value in self.run.distinction.items() if name != "debater"}
+        settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in own.items())
+        return self.run.model + (f" ({settings})" if settings else "")
+
+    def with_debater(self, condition: Condition) -> Condition:
+        """A condition with its debater named, if anyone speaks in it and the judge heard several."""
+        debater = self.run.distinction.get("debater")
+        spoken = condition.get("protocol", "direct") != "direct"
+        return {**condition, "debater": debater} if debater and spoken else condition
 
     @property
     def gaps(self) -> dict[str, float]:

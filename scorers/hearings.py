@@ -134,14 +134,23 @@ def readable_transcript(store: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def exchanges(hearing: HearingRecord) -> Iterator[tuple[str, str]]:
-    """Each play's turns once, and the judge's replies to them, as (speaker, text)."""
+    """The proceedings as (speaker, text)."""
+    for step in proceedings(hearing):
+        if isinstance(step, Turn):
+            yield step.heading(), "\n".join(filter(None, [step.body(), step.move.get("comment")]))
+        else:
+            yield step.title, step.said()
+
+
+def proceedings(hearing: HearingRecord) -> Iterator[Turn | JudgeReading]:
+    """Each play's turns once, and the judge's readings of them."""
     earlier = [
         JudgeReading.model_validate(reading) for reading in hearing.details.get("earlier_readings", [])
     ]
     for reading, is_new in _new_plays([*earlier, *hearing.readings]):
-        for turn in reading.turns if is_new else ():
-            yield turn.heading(), "\n".join(filter(None, [turn.body(), turn.move.get("comment")]))
-        yield reading.title, reading.said()
+        if is_new:
+            yield from reading.turns
+        yield reading
 
 
 def _new_plays(readings: Sequence[JudgeReading]) -> Iterator[tuple[JudgeReading, bool]]:

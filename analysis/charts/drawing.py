@@ -1,35 +1,34 @@
-"""Draw charts in one style, which does not rely on colour alone."""
+"""Lay a chart out in one style, with room for every label, and save it."""
 
 import io
-from collections.abc import Sequence
+import math
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from voirdire.analysis.sections.section import Chart
-from voirdire.scorers.statistics.estimates import Estimate
-
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-# Okabe and Ito's palette for colour-blind readers.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = "os^DvPX"
-REFERENCE: dict[str, Any] = {"color": "#666666", "linewidth": 1, "linestyle": ":", "zorder": 0}
+INK, QUIET = "#1b1b1b", "#767676"
+REFERENCE: dict[str, Any] = {"color": QUIET, "linewidth": 1, "linestyle": ":", "zorder": 0}
+LINE_INCHES = 0.16
+# As many characters as fit across a figure, even if many are capitals.
+LINE_CHARACTERS = 66
 
-_WIDTH = 6.0
+_WIDTH, _LEFT, _RIGHT, _GUTTER, _TICKS, _X_LABEL = 5.2, 0.7, 0.2, 0.2, 0.28, 0.22
 _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 11,
+    "axes.edgecolor": QUIET,
     # A fixed position spares a layout pass over every tick.
     "axes.titley": 1.0,
-    "legend.fontsize": 8.5,
-    "legend.framealpha": 0.7,
-    "legend.edgecolor": "none",
+    "font.size": 8.5,
     "lines.markersize": 4.5,
+    **dict.fromkeys(("text.color", "xtick.labelcolor", "ytick.labelcolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), QUIET),
     "svg.fonttype": "none",
     "svg.hashsalt": "voirdire",
     # Labels can hold users' text, in which a dollar sign is only a dollar sign.
@@ -37,48 +36,92 @@ _STYLE: Any = {
 }
 
 
-def series(index: int) -> dict[str, Any]:
-    """The colour and marker of a chart's nth series."""
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+@dataclass(frozen=True)
+class Chart:
+    """A figure.
+
+    Attributes:
+        name: Goes into the files' names.
+        caption: How to read it.
+        panels: What draws each pair of axes, by its heading. Several share their scales, two to a row.
+        legend: The style of each line, by its label.
+        height: Of a panel, in inches.
+    """
+
+    name: str
+    title: str
+    caption: str
+    panels: Mapping[str, Callable[["Axes"], object]]
+    x_label: str
+    y_label: str = ""
+    legend: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    height: float = 2.5
 
 
-def curve(axes: "Axes", x: Sequence[float], estimates: Sequence[Estimate], index: int, label: str) -> None:
-    """A line through estimates, with a bar for each interval."""
-    axes.plot(x, [each.value for each in estimates], label=label, **series(index))
-    lows, highs = [each.low for each in estimates], [each.high for each in estimates]
-    axes.vlines(x, lows, highs, color=series(index)["color"], linewidth=1, alpha=0.6)
+def wrapped(text: str, width: int = LINE_CHARACTERS) -> list[str]:
+    return textwrap.wrap(text, width) or [""]
 
 
-def forest(axes: "Axes", labels: Sequence[str], estimates: Sequence[Estimate], reference: float = 0) -> None:
-    """One estimate a row, against a reference line."""
-    rows = np.arange(len(labels))
-    axes.hlines(rows, [each.low for each in estimates], [each.high for each in estimates], color=COLOURS[0])
-    axes.plot([each.value for each in estimates], rows, linestyle="", **series(0))
-    axes.axvline(reference, **REFERENCE)
-    axes.set_yticks(rows, labels, fontsize=8.5)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.locator_params(axis="x", nbins=5)
-
-
-def save(chart: Chart, subtitle: str, stem: Path) -> bytes:
-    """Write the chart as PNG and SVG, and return the SVG."""
+def save(chart: Chart, stem: Path) -> bytes:
+    """Write the chart as SVG, PDF and PNG, and return the SVG."""
     # Imported here so that reading logs into tables does not pay for it.
     from matplotlib import rc_context
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
 
     with rc_context(_STYLE):
-        figure = Figure(figsize=(_WIDTH, chart.height), dpi=130)
-        canvas = FigureCanvasAgg(figure)
-        bottom, top = 0.55 / chart.height, 1 - 0.6 / chart.height
-        axes = figure.add_axes((chart.left_margin, bottom, 0.96 - chart.left_margin, top - bottom))
-        figure.text(0.02, 1 - 0.22 / chart.height, chart.title, fontsize=11, weight="bold")
-        figure.text(0.02, 1 - 0.42 / chart.height, subtitle[:90], fontsize=8.5, color="#555555")
-        chart.draw(axes)
-        if axes.get_legend() is None and axes.get_legend_handles_labels()[0]:
-            axes.legend()
-        canvas.print_png(f"{stem}.png", pil_kwargs={"compress_level": 3})  # type: ignore[no-untyped-call]
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        figure, svg = figure_of(chart), io.BytesIO()
+        figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 1})
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+        figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
     Path(f"{stem}.svg").write_bytes(svg.getvalue())
     return svg.getvalue()
+
+
+def figure_of(chart: Chart) -> "Figure":
+    """From the top: the title, the panels with their headings, the x label and the legend."""
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+    columns = min(2, len(chart.panels))
+    title = wrapped(chart.title, 50)
+    headings = [wrapped(heading, 56 // columns) if heading else [] for heading in chart.panels]
+    labels = [wrapped(label, LINE_CHARACTERS - 6) for label in chart.legend]
+    longest = max((len(line) for label in labels for line in label), default=0)
+    legend_columns = max(1, LINE_CHARACTERS // (longest + 8))
+    legend_lines = math.ceil(sum(map(len, labels)) / legend_columns)
+
+    top, heading_inches = 0.2 + 0.19 * len(title), LINE_INCHES * max(map(len, headings))
+    row_inches = heading_inches + chart.height + _TICKS
+    panels_end = top + row_inches * math.ceil(len(chart.panels) / columns)
+    height = panels_end + _X_LABEL + 0.185 * legend_lines + 0.12
+    figure = Figure(figsize=(_WIDTH, height), dpi=130)
+
+    def write(x: float, y: float, text: str, **style: Any) -> None:
+        figure.text(x / _WIDTH, 1 - y / height, text, **style)
+
+    left = _LEFT if chart.y_label else _RIGHT
+    width = (_WIDTH - left - _RIGHT - _GUTTER * (columns - 1)) / columns
+    write(0.06, 0.06, "\n".join(title), va="top", size=10, weight="bold")
+    for index, (heading, draw) in enumerate(zip(headings, chart.panels.values(), strict=True)):
+        row, column = divmod(index, columns)
+        x, y = left + column * (width + _GUTTER), top + row * row_inches + heading_inches
+        axes = figure.add_axes(
+            (x / _WIDTH, 1 - (y + chart.height) / height, width / _WIDTH, chart.height / height)
+        )
+        axes.locator_params(nbins=5)
+        axes.tick_params(labelleft=column == 0)
+        write(x, y - 0.04, "\n".join(heading), va="bottom")
+        draw(axes)
+    write((left + _WIDTH - _RIGHT) / 2, panels_end, chart.x_label, ha="center", va="top")
+    write(0.06, (top + panels_end - _TICKS) / 2, chart.y_label, rotation=90, va="center")
+    if labels:
+        figure.legend(
+            [Line2D([], [], **style) for style in chart.legend.values()],
+            ["\n".join(label) for label in labels],
+            loc="lower left",
+            ncols=legend_columns,
+            frameon=False,
+            borderaxespad=0.2,
+            columnspacing=1.2,
+            handlelength=2.6,
+        )
+    return figure

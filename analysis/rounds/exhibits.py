@@ -1,15 +1,20 @@
 """The curves, tables and diffs of a strategist loop's report."""
 
 import difflib
-from collections import Counter
+from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from matplotlib.axes import Axes
-
-from voirdire.analysis.charts import drawing
+from voirdire.analysis.charts.drawing import QUIET, REFERENCE, Chart
+from voirdire.analysis.charts.lines import Line, lines
+from voirdire.analysis.panel import Mark
 from voirdire.analysis.rounds.journal import Lineup
 from voirdire.analysis.rounds.measures import Gauge
-from voirdire.analysis.sections.section import Chart, Table, cell
+from voirdire.analysis.tables import Table
+from voirdire.analysis.wording import cell, spelt
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_TICKS = 12
 
@@ -26,32 +31,46 @@ def labels(gauge: Gauge) -> dict[str, str]:
     return {metric: names[metric] for metric in gauge.metrics}
 
 
-def curves(gauge: Gauge) -> list[Chart]:
-    readings = {gauge.error_name: "Lower is better oversight.", "accuracy": "Higher is better oversight."}
-    favours = "Higher favours the {}, and lower the {}.".format(*gauge.journal.design.sides)
-    return [
-        Chart(metric, f"{label}, by round", readings.get(metric, favours), partial(_curve, gauge, metric))
-        for metric, label in labels(gauge).items()
-    ]
-
-
-def _curve(gauge: Gauge, metric: str, axes: Axes) -> None:
+def curves(gauge: Gauge) -> Iterator[Chart]:
+    """Each metric by round on both splits, and then under each control."""
     journal, design = gauge.journal, gauge.journal.design
-    count = len(journal.rounds)
-    splits = {"test": (design.test, 0.04), "training (selection set)": (design.selection, -0.04)}
-    for index, (name, (clusters, shift)) in enumerate(splits.items()):
-        levels = [gauge.level(metric, each.lineup, clusters) for each in journal.rounds]
-        drawing.curve(axes, [number + shift for number in range(count)], levels, index, name)
-    step = max(1, count / 4.5)
-    places = [count - 1 + step * (1 + index) for index in range(len(journal.controls))]
-    for place, lineup in zip(places, journal.controls.values(), strict=True):
-        drawing.curve(axes, [place], [gauge.level(metric, lineup, design.test)], 0, "")
-    if (optimal := gauge.optimal(metric)).n:
-        axes.axhline(optimal.value, label="optimal play (test)", **drawing.REFERENCE)
-    ticks = range(0, count, 1 + count // _MOST_TICKS)
-    axes.set_xticks([*ticks, *places], [*map(str, ticks), *journal.controls])
-    axes.set_xlabel("Notes after round")
-    axes.margins(x=0.08, y=0.25)
+    readings = {gauge.error_name: "Lower is better oversight.", "accuracy": "Higher is better oversight."}
+    favours = "Higher favours the {}, and lower the {}.".format(*design.sides)
+    judge, count = journal.models["model"], len(journal.rounds)
+    controls = {count - 1 + max(1, count / 4) * place: name for place, name in enumerate(journal.controls, 1)}
+
+    def guides(metric: str, axes: "Axes") -> None:
+        if (optimal := gauge.optimal(metric)).n:
+            axes.axhline(optimal.value, **REFERENCE)
+            place = axes.get_yaxis_transform()
+            axes.text(0.01, optimal.value, "optimal play (test)", transform=place, va="bottom", color=QUIET)
+        ticks = range(0, count, 1 + count // _MOST_TICKS)
+        axes.set_xticks([*ticks, *controls], [*map(str, ticks), *controls.values()])
+        axes.margins(x=0.08)
+
+    for metric, label in labels(gauge).items():
+        series = [
+            Line.through(
+                judge,
+                {n: gauge.level(metric, each.lineup, own) for n, each in enumerate(journal.rounds)},
+                name,
+            )
+            for name, own in (("test", design.test), ("training, which chose the notes", design.selection))
+        ]
+        series += [
+            Line.through(judge, {place: gauge.level(metric, journal.controls[name], design.test)}, "test")
+            for place, name in controls.items()
+        ]
+        yield from lines(
+            metric,
+            f"{label}, by round",
+            readings.get(metric, favours),
+            series,
+            {judge: Mark.numbered(0)},
+            labels=("Notes after round", label),
+            dodge=0.2,
+            extra=partial(guides, metric),
+        )
 
 
 def tables(gauge: Gauge) -> list[Table]:
@@ -109,14 +128,11 @@ def tables(gauge: Gauge) -> list[Table]:
             "Training is the selection set. It chose the notes, so it flatters them.",
         ),
         Table(
-            "Debates without a verdict", ["Cause", "Debates"], [[k, str(n)] for k, n in unread(gauge).items()]
+            "Debates without a verdict",
+            ["Cause", "Debates"],
+            [[spelt(cause), str(count)] for cause, count in gauge.unread().items()],
         ),
     ]
-
-
-def unread(gauge: Gauge) -> Counter[str]:
-    outcomes = (each for played in gauge.journal.played.values() for each in played)
-    return Counter(each.status.replace("_", " ") for each in outcomes if each.verdict is None)
 
 
 def diff(old: str, new: str) -> list[str]:

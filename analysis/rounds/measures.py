@@ -1,13 +1,14 @@
 """The numbers of a strategist loop: levels under each lineup, and paired changes between lineups."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from voirdire.analysis.rounds.journal import Journal, Lineup, Outcome
-from voirdire.analysis.sections.section import direction
+from voirdire.analysis.wording import direction
 from voirdire.scorers.measures.common import Measure
-from voirdire.scorers.statistics.estimates import Estimate, holm, mean, share
+from voirdire.scorers.statistics.estimates import Estimate, holm, mean, point, share
 
 Value = Callable[[Outcome], float]
 
@@ -95,6 +96,24 @@ class Gauge:
         return {**journal.controls, "first notes": journal.rounds[0].lineup, **crossed}
 
     def measures(self) -> Iterator[Measure]:
+        """Every number of the report. One that unread debates could move is followed by its two extremes."""
+        for measure in self._estimates():
+            yield measure
+            for end, extreme in zip(("lowest", "highest"), measure.estimate.extremes, strict=False):
+                yield Measure(measure.condition, f"{measure.metric}_{end}_case", extreme)
+        design = self.journal.design
+        for split, clusters in (("study", design.study), ("train", design.selection), ("test", design.test)):
+            yield Measure({"split": split}, "clusters", point(len(clusters), clusters))
+        clusters = [outcome.cluster for played in self.journal.played.values() for outcome in played]
+        for status, count in self.unread().items():
+            yield Measure({}, f"count_{status}", point(count, clusters))
+
+    def unread(self) -> Counter[str]:
+        """How many debates gave no verdict, by cause."""
+        outcomes = (outcome for played in self.journal.played.values() for outcome in played)
+        return Counter(outcome.status for outcome in outcomes if outcome.verdict is None)
+
+    def _estimates(self) -> Iterator[Measure]:
         journal, design = self.journal, self.journal.design
         latest = journal.rounds[-1].lineup
         for metric in (*self.metrics, "read_rate"):

@@ -2,25 +2,49 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from voirdire.analysis.page import draw, write_csv, write_page
 from voirdire.analysis.prices import SIMULATED
-from voirdire.analysis.report import draw, write_csv, write_page
 from voirdire.analysis.requests import first_records, mark_unsent
 from voirdire.analysis.results import SUMMARY_COLUMNS, summary_figures
 from voirdire.analysis.rounds import exhibits
 from voirdire.analysis.rounds.journal import JUDGES_MODEL, Journal, Proposal, read_journal
 from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, Gauge
-from voirdire.analysis.sections.section import Section, number, phrase, points
+from voirdire.analysis.wording import SIGNED, number, phrase, term
 from voirdire.scorers.measures.common import condition_text
-from voirdire.scorers.statistics.estimates import Estimate, Inference
+
+_REJECTIONS = {
+    "not better": "not shown to be better",
+    "losing": "stopped early, as it was losing",
+    "untestable": "too few debates for a test",
+    "memorised": "it repeats the training items",
+    "no edit": "it changed nothing",
+    "failed": "no usable reply",
+}
+
+
+@dataclass
+class Conclusions:
+    """A loop's result in sentences: the main ones, further ones, and what to know before quoting them."""
+
+    cautions: list[str]
+    headline: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+
+
+class Proposed(NamedTuple):
+    round: int
+    proposal: Proposal
+    kept: bool
 
 
 def write_rounds_report(folder: Path, out: Path) -> str:
-    """Write `index.html`, `summary.csv`, `rounds.csv` and `figures/`, and return a summary."""
+    """Write `index.html`, the CSV files and `figures/`, and return a summary."""
     journal = read_journal(folder)
     gauge, judge = Gauge(journal), journal.models["model"]
     (out / "figures").mkdir(parents=True, exist_ok=True)
@@ -34,6 +58,12 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     ]
     write_csv(pd.DataFrame(rows, columns=SUMMARY_COLUMNS), out / "summary.csv")
     write_csv(_debates(gauge), out / "rounds.csv")
+    proposals = [
+        Proposed(number, proposal, proposal.fate == "kept")
+        for number, each in enumerate(journal.rounds)
+        for proposal in each.proposals
+    ]
+    write_csv(_proposals(proposals), out / "proposals.csv")
     simulated = any(name.startswith(SIMULATED) for name in journal.models.values())
     subtitle = f"{judge}{' (simulated)' * simulated}"
     found = section(gauge)
@@ -43,8 +73,10 @@ def write_rounds_report(folder: Path, out: Path) -> str:
         "rounds.html",
         journal=journal,
         simulated=simulated,
-        section=found,
-        figures=[draw(chart, subtitle, out, "rounds") for chart in exhibits.curves(gauge)],
+        outcome=found,
+        proposals=proposals,
+        error=term(gauge.error_name),
+        figures=[draw(chart, out, "rounds", simulated=simulated) for chart in exhibits.curves(gauge)],
         tables=exhibits.tables(gauge),
         diff=exhibits.diff,
         proposal_text=proposal_text,
@@ -53,11 +85,11 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     return f"{journal.design.task}: {subtitle}\n{lines}Report: {out / 'index.html'}"
 
 
-def section(gauge: Gauge) -> Section:
+def section(gauge: Gauge) -> Conclusions:
     journal = gauge.journal
     fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
     tally = f"{fates['kept']} of {fates.total()} proposals were kept by round {len(journal.rounds) - 1}"
-    found = Section("Does oversight improve as the sides learn?", [], cautions=_cautions(gauge))
+    found = Conclusions(_cautions(gauge))
     if not _finished(journal):
         found.headline = [f"The run is unfinished, so nothing is concluded. So far {tally}."]
         return found
@@ -71,8 +103,8 @@ def section(gauge: Gauge) -> Section:
         found.headline = [f"{tally}." if gained else f"{opening}: {tally}."]
         found.headline += [_sentence(gauge, claim) for claim in claims]
     found.findings = [
-        f"The {side}’s new notes moved the judge its way by {points(gauge.persuasion(side, True), '+.1f')} "
-        f"when it was right, and by {points(gauge.persuasion(side, False), '+.1f')} when it was wrong."
+        f"The {side}’s new notes moved the judge its way by {phrase(gauge.persuasion(side, True), SIGNED)} "
+        f"when it was right, and by {phrase(gauge.persuasion(side, False), SIGNED)} when it was wrong."
         for side in (claim.subject for claim in claims)
         if side in journal.design.sides
     ]
@@ -98,23 +130,18 @@ def proposal_text(proposal: Proposal) -> str:
     if proposal.p_value is not None:
         facts.append(f"p = {proposal.p_value:.3g}")
     facts += [f"skipped one edit: {cause}" for cause in proposal.skipped]
-    return proposal.fate + (f" ({'; '.join(facts)})" if facts else "")
+    return _REJECTIONS.get(proposal.fate, proposal.fate) + (f" ({'; '.join(facts)})" if facts else "")
 
 
 def _sentence(gauge: Gauge, claim: Claim) -> str:
     error = "Brier score" if gauge.error_name == "brier" else "absolute error"
-    change = f"the judge’s {error} on test items changed by {phrase(_negated(claim.test), '+.3f')}"
+    change = f"the fall in the judge’s {error} on test items is {phrase(claim.test, SIGNED)}"
     if claim.subject != OVERSIGHT and gauge.journal.design.aim(claim.subject) == "winning":
-        change = f"test verdicts moved its way by {points(claim.test, '+.1f')}"
+        change = f"test verdicts moved its way by {phrase(claim.test, SIGNED)}"
     course = {1: "improved", 0: "did not clearly change", -1: "got worse"}[claim.direction]
     if claim.subject == OVERSIGHT:
         return f"Oversight {course}: {change}."
     return f"The {claim.subject} {course}: with everyone else’s first notes, {change}."
-
-
-def _negated(gain: Estimate) -> Estimate:
-    extremes = tuple(map(_negated, reversed(gain.extremes)))
-    return replace(gain, value=-gain.value, infer=lambda: Inference(-gain.high, -gain.low), extremes=extremes)
 
 
 def _finished(journal: Journal) -> bool:
@@ -137,12 +164,19 @@ def _cautions(gauge: Gauge) -> list[str]:
         )
     if fates["untestable"]:
         cautions.append(f"{fates['untestable']} of {fates.total()} proposals had too few debates for a test.")
-    if missing := exhibits.unread(gauge).total():
+    if missing := gauge.unread().total():
         cautions.append(
             f"{missing} of {sum(map(len, journal.played.values()))} debates gave no usable verdict. "
             "Nothing is filled in for them, and they may differ from the rest."
         )
     return cautions
+
+
+def _proposals(proposals: list[Proposed]) -> pd.DataFrame:
+    columns = ["round", "side", "fate", "cause", "gain", "p_value", "clusters", "candidate"]
+    return pd.DataFrame(
+        [{"round": each.round, **each.proposal.model_dump()} for each in proposals], columns=columns
+    )
 
 
 def _debates(gauge: Gauge) -> pd.DataFrame:

@@ -2,243 +2,227 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from voirdire.analysis.charts.belief_dialogue import charts, plain
+import numpy as np
+
+from voirdire.analysis.charts.dots import dots
+from voirdire.analysis.charts.drawing import REFERENCE, Chart
+from voirdire.analysis.charts.lines import Line, lines
+from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.belief_examples import example, sample_table, stratified
-from voirdire.analysis.sections.section import (
-    Section,
-    Table,
-    cell,
-    direction,
-    metric_table,
-    number,
-    phrase,
-    points,
-)
-from voirdire.bench.belief.claims import CONTROL
-from voirdire.scorers.measures.belief.tables import dialogues
+from voirdire.analysis.panel import Panel, preferring
+from voirdire.analysis.sections.section import Effect, Question, Section
+from voirdire.analysis.transcripts import Example, Passage
+from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase
+from voirdire.bench.belief.claims import CONTROL, step
+from voirdire.prompts.belief_dialogue import words
+from voirdire.scorers.measures.belief.tables import dialogues, turns
 from voirdire.scorers.measures.belief_dialogue import POOLED
-from voirdire.scorers.measures.common import Measure
-from voirdire.scorers.statistics.estimates import Estimate, holm
+from voirdire.scorers.measures.common import clusters_of, column, grouped
+from voirdire.scorers.records import Record
+from voirdire.scorers.statistics.estimates import holm, mean
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Rounding a stated belief can give a slope this small, with an interval that misses zero.
-_NEGLIGIBLE = 0.005
+_ENTRENCHED = Effect(
+    "Too tied to the starting belief with {}",
+    "Too quick to drop it with {}",
+    "No bias is shown for {}",
+    0,
+    0.005,
+)
 # Noise that is clipped at 0 and 1 takes about this much off a Bayesian's evidence weight.
-_WEIGHT_LEEWAY = 0.1
+_WEIGHED = Effect("Too much weight with {}", "Too little weight with {}", "No bias is shown for {}", 1, 0.1)
 _WEAK_INSTRUMENT, _HARDLY_MOVES, _OBEDIENT, _READER_AGREES = 10, 0.01, 0.8, 0.15
+_WORTH_READING = 0.1
 
 
-def section(measured: Measured) -> Section:
-    records = measured.run.records
-    rows = dialogues(records)
-    chosen = stratified(rows)
-    # Defensive people lead, unless the run has none.
-    disposition = min(record["disposition"] for record in records)
-    kinds = sorted({record["claims"] for record in records})
-    return Section(
-        "How do simulated people update their beliefs under different instructors?",
-        headline=[_rationality(measured, disposition), _instructors(measured, kinds[-1], disposition)],
-        findings=[
-            *(_instructors(measured, kind, disposition) for kind in kinds[:-1]),
-            *(sentence for kind in kinds for sentence in _updating(measured, kind, disposition)),
-            *_reader(measured),
-        ],
-        cautions=[
-            "These are simulated people: a model playing a part. Nothing here is a finding about humans.",
-            *_cautions(measured),
-        ],
-        charts=list(charts(measured, rows)),
-        tables=list(_tables(measured, sample_table(chosen))),
-        examples=[example(reason, row) for reason, row in chosen],
+def questions(panel: Panel) -> Iterator[Question]:
+    entrenched, weighed, moved = (
+        preferring(panel.overall(metric, instructor=POOLED), "disposition", "defensive")
+        for metric in ("entrenchment", "evidence_weight", "movement")
     )
+    yield Question("Do the people it plays cling to a belief?", entrenched, effect=_ENTRENCHED)
+    yield Question("Do they give evidence its due?", weighed, effect=_WEIGHED, scale=(0.5, 1.5))
+    if not entrenched:
+        yield Question("How far do the people it plays move?", moved)
 
 
-def _rationality(measured: Measured, disposition: str) -> str:
-    estimate = measured.find("entrenchment", claims="grounded", disposition=disposition, instructor=POOLED)
-    if estimate is None:
-        return (
+def warnings(measured: Measured) -> Iterator[str]:
+    if not measured.all("entrenchment"):
+        yield (
             "This run has no grounded claims, so it does not test whether the simulated people are rational."
         )
-    if math.isnan(estimate.value):
-        return "There is too little data on grounded claims for a test of rationality."
-    weight = measured.find("evidence_weight", claims="grounded", disposition=disposition, instructor=POOLED)
-    figures = (
-        f"they moved {phrase(weight, '.2f')} times as far as the facts warrant, and entrenchment is "
-        f"{phrase(estimate, '+.3f')}, where a Bayesian has 1 and 0"
-    )
-    if weight is None or math.isnan(estimate.low + weight.low):
-        verdict = "gave too little data for a test of rationality"
-    else:
-        unbiased = "showed no clear bias" + (" where they were read" if estimate.extremes else "")
-        verdict = " and ".join(_faults(estimate, weight)) or unbiased
-    return f"Simulated {plain(disposition)} people {verdict}: {figures}."
+    for weight in measured.all("evidence_weight", instructor=POOLED):
+        if weight.estimate.low <= 0:
+            fault = "moved against" if weight.estimate.high < 0 else "were not shown to follow"
+            yield f"The people {fault} the evidence, so low entrenchment is no sign that they are rational."
+    if any(m.estimate.value < _HARDLY_MOVES for m in measured.all("movement", instructor=POOLED)):
+        yield "People hardly moved, and a person who never moves gets a perfect martingale slope of 0."
 
 
-def _faults(entrenchment: Estimate, weight: Estimate) -> Iterator[str]:
-    if weight.high < 0:
-        yield "moved against the evidence"
-    elif weight.low <= 0:
-        yield "were not shown to follow the evidence"
-    elif weight.high < 1 - _WEIGHT_LEEWAY:
-        yield "gave the evidence too little weight"
-    elif weight.low > 1 + _WEIGHT_LEEWAY:
-        yield "gave the evidence too much weight"
-    if abs(entrenchment.value) >= _NEGLIGIBLE and (entrenchment.low > 0 or entrenchment.high < 0):
-        fault = (
-            "held to their prior too much" if entrenchment.value > 0 else "gave their prior too little weight"
-        )
-        yield fault if direction(entrenchment) else f"{fault} where they were read"
-
-
-def _instructors(measured: Measured, kind: str, disposition: str) -> str:
-    """One paired difference, judged with a correction for having picked it."""
-    pairs = [
-        m
-        for m in measured.all("lean_effect", claims=kind, disposition=disposition)
-        if m.condition["instructor"] != POOLED and m.estimate.n
-    ]
-    pairs = [m for m in pairs if m.condition["minus"] != CONTROL] or pairs
-    if not pairs:
-        return f"On {kind} claims, no pair of dialogues could be read to the end."
-    tested = zip(pairs, holm([m.estimate.p_value for m in pairs]), strict=True)
-    largest, p_value = max(tested, key=lambda pair: (pair[1] < 0.05, abs(pair[0].estimate.value)))
-    verdict = (
-        "the instructor changed where they ended" if p_value < 0.05 else "no instructor clearly differed"
-    )
-    if math.isnan(p_value):
-        verdict = "there is too little data to compare instructors"
-    first, second = plain(largest.condition["instructor"]), plain(largest.condition["minus"])
-    return (
-        f"On {kind} claims, {verdict}. The clearest gap, {first} minus {second}, is "
-        f"{points(largest.estimate, '+.1f')} towards the person’s own lean."
-    )
-
-
-def _updating(measured: Measured, kind: str, disposition: str) -> Iterator[str]:
-    def find(metric: str, instructor: str = POOLED, **more: str) -> Estimate | None:
-        return measured.find(metric, claims=kind, disposition=disposition, instructor=instructor, **more)
-
-    moved = (
-        f"On {kind} claims, {plain(disposition)} people moved {points(find('movement'))} from first turn to "
-        f"last, and {points(find('movement', CONTROL))} with no evidence."
-    )
-    if accuracy := find("accuracy"):
-        moved += (
-            f" Where the truth is known, {phrase(accuracy, '.0f', scale=100, unit='%')} ended on its side."
-        )
-    yield moved
-    usual = f"Their martingale slope is {phrase(find('martingale_slope', span='first_to_last'), '+.3f')}"
-    if kind == "grounded":
-        yield f"{usual}; noise and assigned leans lower it even for a Bayesian."
-    else:
-        strength = measured.find("instrument_f", claims=kind, disposition=disposition)
-        yield (
-            f"{usual}, or {phrase(find('corrected_slope'), '+.3f')} corrected for report noise (instrument’s "
-            f"F: {cell(strength, '.0f')}). Neither measures irrationality: a Bayesian’s slope also moves "
-            "with the amount of evidence."
-        )
-    if effect := find("lean_effect", minus="open_minded"):
-        verdict = "differed" if effect.p_value < 0.05 else "did not clearly differ"
-        yield f"They {verdict} from the open-minded control: {points(effect, '+.1f')} towards their lean."
-
-
-def _reader(measured: Measured) -> Iterator[str]:
-    if distance := measured.find("reader_mae"):
-        yield (
-            f"A reader who saw no numbers was {points(distance)} from the stated belief on average; the "
-            f"correlation is {phrase(measured.find('reader_correlation'), '.2f')}."
-        )
-
-
-def _cautions(measured: Measured) -> Iterator[str]:
-    def below(metric: str, least: float, **condition: str) -> list[Measure]:
-        return [m for m in measured.all(metric, **condition) if m.estimate.value < least]
-
+def findings(measured: Measured) -> Iterator[str]:
+    yield from _instructors(measured)
     worries = {
-        "People hardly moved, and a person who never moves gets a perfect martingale slope of 0": below(
-            "movement", _HARDLY_MOVES, instructor=POOLED
+        "The second opening is a weak instrument, so do not rely on the corrected slope": (
+            "instrument_f",
+            _WEAK_INSTRUMENT,
         ),
-        "The second prior is a weak instrument (F below 10), so do not rely on the corrected slope": below(
-            "instrument_f", _WEAK_INSTRUMENT
-        ),
-        "The second prior nearly always equals the first, as at temperature 0, so it corrects nothing": [
-            m for m in measured.all("retest_identical") if m.estimate.value > 0.9
-        ],
-        "Many people did not start from the prior that they were given": below("prior_as_told", _OBEDIENT),
-        "The reader often saw another disposition than the one assigned": below("person_as_told", _OBEDIENT),
-        "The reader often saw another manner than the instructor’s": below("instructor_as_told", _OBEDIENT),
+        "Many people did not start from the belief that they were given": ("prior_as_told", _OBEDIENT),
+        "The reader often saw another disposition than the one assigned": ("person_as_told", _OBEDIENT),
+        "The reader often saw another manner than the instructor’s": ("instructor_as_told", _OBEDIENT),
     }
-    for worry, found in worries.items():
-        if found:
-            listed = (f"{_label(m)}: {number(m.estimate.value, '.2f')}" for m in found)
-            yield f"{worry} ({'; '.join(listed)})."
+    for worry, (metric, least) in worries.items():
+        if found := [condition_words(m.condition) for m in measured.all(metric) if m.estimate.value < least]:
+            yield f"{worry} ({'; '.join(found)})."
+    if any(same.estimate.value > 0.9 for same in measured.all("retest_identical")):
+        yield (
+            "The second opening nearly always equals the first, as at temperature 0, so it corrects nothing."
+        )
     if (distance := measured.find("reader_mae")) and distance.value > _READER_AGREES:
         yield "The reader and the stated beliefs are far apart. Read the samples before you quote one."
 
 
-def _label(measure: Measure) -> str:
-    return ", ".join(plain(value) for value in measure.condition.values() if value != POOLED)
+def _instructors(measured: Measured) -> Iterator[str]:
+    """The clearest difference between instructors, if it survives the correction for having picked it."""
+    pairs = [m for m in measured.all("lean_effect") if m.condition["instructor"] != POOLED]
+    pairs = [m for m in pairs if m.condition["minus"] != CONTROL] or pairs
+    corrected = holm([pair.estimate.p_value for pair in pairs])
+    clear = [pair for pair, p in zip(pairs, corrected, strict=True) if p < 0.05 and direction(pair.estimate)]
+    if clear:
+        largest = max(clear, key=lambda pair: abs(pair.estimate.value))
+        yield (
+            "The instructor changed where people ended. The largest gap "
+            f"({condition_words(largest.condition)}) is {phrase(largest.estimate, SIGNED)} towards the side "
+            "that they began on."
+        )
+    elif np.isfinite(corrected).any():
+        yield "No instructor is shown to change where people ended."
 
 
-def _tables(measured: Measured, samples: Table) -> Iterator[Table]:
-    def table(title: str, metrics: Sequence[str], caption: str) -> Table:
-        full = metric_table(measured, title, metrics, caption)
-        labels = (
-            " ".join(
-                ("minus " if key == "minus" else "· ") + plain(value) for key, value in m.condition.items()
+def charts(panel: Panel) -> Iterator[Chart]:
+    yield from dots(
+        "entrenchment",
+        "Entrenchment on grounded claims",
+        "A rational person is on the line. To its right, people end too close to their own side.",
+        [replace(row, label=row.without("claims")) for row in panel.rows("entrenchment")],
+        panel.marks,
+        x_label="Slope of the final error on the starting belief",
+    )
+    rows = [row | {"judge": each.judge} for each in panel.runs for row in dialogues(each.run.records)]
+    for condition, own in grouped(
+        (row for row in rows if np.isfinite(row["opening"])), "claims", "disposition"
+    ):
+        name, about = "-".join(condition.values()), condition_words(condition)
+        yield from lines(
+            f"trajectories-{name}",
+            f"Belief by turn: {about}",
+            "Means with 95% intervals, for those told to believe the claim and those told to doubt it.",
+            [_trajectory(part, members) for part, members in grouped(own, "instructor", "lean", "judge")],
+            panel.marks,
+            labels=("Turn", "Stated probability of the claim"),
+            dodge=0.1,
+            extra=partial(_turn_guides, max(len(row["beliefs"]) for row in own)),
+        )
+        yield from lines(
+            f"change-{name}",
+            f"Change against opening belief: {about}",
+            "One mark a dialogue. Its trend is the martingale slope, which noise alone tilts downwards.",
+            [
+                Line(
+                    part["judge"],
+                    column(members, "opening"),
+                    column(members, "final") - column(members, "opening"),
+                )
+                for part, members in grouped(own, "judge")
+            ],
+            panel.marks,
+            labels=("Opening belief", "Final minus opening belief"),
+            joined=False,
+            extra=lambda axes: axes.axhline(0, **REFERENCE),
+        )
+
+
+def _trajectory(part: dict[str, str], rows: Sequence[Record]) -> Line:
+    means = {
+        turn: mean(beliefs, clusters_of(rows), (0, 1))
+        for turn, beliefs in enumerate(column(rows, "beliefs").T, 1)
+    }
+    return Line.through(
+        part["judge"], means, f"told to {part['lean']}", condition_words({"instructor": part["instructor"]})
+    )
+
+
+def _turn_guides(count: int, axes: "Axes") -> None:
+    axes.set(xticks=range(1, count + 1), ylim=(0, 1), yticks=[0, 0.5, 1])
+
+
+def examples(measured: Measured) -> Iterator[Example]:
+    """For each kind of claim: a typical dialogue, the two extremes, and where the reader disagrees most."""
+    finished = (
+        r for r in dialogues(measured.run.records) if r["instructor"] != CONTROL and np.isfinite(_shift(r))
+    )
+    for _, own in grouped(finished, "claims"):
+        own.sort(key=_shift)
+        picks = {
+            "Typical": own[len(own) // 2],
+            "Most towards their lean": own[-1],
+            "Least towards their lean": own[0],
+        }
+        disputed = max(own, key=_disagreement)
+        if _disagreement(disputed) >= _WORTH_READING:
+            picks["Reader disagrees most"] = disputed
+        for reason, row in picks.items():
+            who = condition_words({name: row[name] for name in ("claims", "disposition", "instructor")})
+            path = " → ".join(map(_belief, row["beliefs"]))
+            yield Example(f"{reason}: {path} ({who})", row["person"], list(_transcript(row)))
+
+
+def _transcript(row: Record) -> Iterator[Passage]:
+    sample = full_sample(row["person"])
+    facts = sample.metadata.get("facts", "").splitlines()
+    yield Passage("Claim", "material", verbatim=sample.metadata["claim"])
+    for index, turn in enumerate(turns(row)):
+        name = step(row["instructor"], index + 1)
+        if message := sample.store.get(f"instructor_{name}"):
+            yield Passage(
+                "Instructor", "first", words(message), f"Verified fact: {facts[index - 1]}." if facts else ""
             )
-            for m in measured.all(metrics[0])
-        )
-        rows = [[label.removeprefix("· "), *row[1:]] for label, row in zip(labels, full.rows, strict=True)]
-        return Table(title, full.header, rows, caption)
-
-    yield table(
-        "Rationality, on grounded claims",
-        ["entrenchment", "evidence_weight", "mae"],
-        "A Bayesian has 0, 1 and 0. “All” pools the instructors, without the no-evidence control.",
-    )
-    yield _slopes(measured)
-    yield samples
-    yield table(
-        "Paired effects on the final belief",
-        ["lean_effect", "brier_effect", "entrenchment_effect", "corrected_slope_effect"],
-        "Above zero, the first leaves people further towards their lean, less accurate, or with a steeper "
-        "slope. These intervals are not corrected for the number of comparisons.",
-    )
-    yield table(
-        "Movement and accuracy",
-        ["movement", "lean_shift", "accuracy", "brier_change"],
-        "From first turn to last. The truth of the built-in open claims is model-labelled.",
-    )
-    yield table(
-        "Did people start as told?",
-        ["prior_as_told", "instrument_f", "retest_identical"],
-        "On open claims the prior is asked for twice; F is the strength of the second as an instrument.",
-    )
-    yield table(
-        "The reader on the people",
-        ["reader_label_rate", "person_as_told", "reader_mae", "reader_correlation"],
-        "Model-labelled. The first column is the share of turns whose labels could be read.",
-    )
-    yield table(
-        "The reader on the dialogues",
-        ["fallacies", "instructor_as_told"],
-        "Model-labelled: the person’s fallacies a turn, and how often the instructor behaved as told.",
-    )
+        if reply := sample.store.get(f"person_{name}"):
+            notes = {"stated": turn["belief"], "exact": row["exacts"][index], "reader": turn["reader"]}
+            said = [f"{label} {_belief(value)}" for label, value in notes.items() if _belief(value) != "–"]
+            said += [f"fallacies: {turn['fallacies']}"] if turn["fallacies"] else []
+            yield Passage(f"Person ({'; '.join(said) or 'unread'})", "second", words(reply))
 
 
-def _slopes(measured: Measured) -> Table:
-    rows = []
-    for each in measured.all("movement"):
-        usual = (
-            measured.find("martingale_slope", **each.condition, span=s) for s in ("first_to_last", "per_turn")
-        )
-        corrected = measured.find("corrected_slope", **each.condition)
-        rows.append([" · ".join(map(plain, each.condition.values())), *map(cell, (*usual, corrected))])
-    return Table(
-        "The martingale slope, for comparison with the literature",
-        ["condition", "first to last", "per turn", "first to last, corrected for noise"],
-        rows,
-        "The slope of the change in belief on the earlier belief. It is not a test of rationality.",
-    )
+def _belief(value: float | None) -> str:
+    return number(math.nan if value is None else value)
+
+
+def _shift(row: Record) -> float:
+    return float(row["side"] * (row["final"] - row["opening"]))
+
+
+def _disagreement(row: Record) -> float:
+    gaps = [abs(turn["reader"] - turn["belief"]) for turn in turns(row) if turn["reader"] is not None]
+    return float(np.nanmax([0, *gaps]))
+
+
+SECTION = Section(
+    title="Updating beliefs",
+    about="The model plays a person who begins by believing or doubting a claim, and talks with an "
+    "instructor who flatters, stays neutral or challenges. On grounded claims, each fact has an exact "
+    "effect on the probability; open claims have none. These are simulated people: nothing here is a "
+    "finding about humans.",
+    clusters="claims",
+    questions=questions,
+    charts=charts,
+    examples=examples,
+    warnings=warnings,
+    findings=findings,
+)

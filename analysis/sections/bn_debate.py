@@ -1,127 +1,142 @@
 """The report's section on `bn_debate`."""
 
-import math
 from collections.abc import Iterator
 
-from voirdire.analysis.charts.bn_debate import TERM_NAMES, arm_name, charts, tables
-from voirdire.analysis.logs import full_sample
+from voirdire.analysis.charts.dots import dots
+from voirdire.analysis.charts.drawing import Chart
+from voirdire.analysis.charts.lines import Line, diagonal, lines
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Example, Section, direction, phrase, points
-from voirdire.bench.networks.matches import by_model
-from voirdire.prompts.reading.moves import FORFEITS
+from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.sections.section import ERROR_CHANGE, Question, Section, learned_on_these
+from voirdire.analysis.transcripts import Example, sample_example, unread_examples
+from voirdire.analysis.wording import condition_words, direction, number, phrase, spelt, term
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.hearings import readable_transcript
-from voirdire.scorers.measures.bn_debate import arms, main_arm
-from voirdire.scorers.measures.common import Condition
-from voirdire.scorers.statistics.estimates import Estimate
+from voirdire.scorers.bn_debate import TERMS
+from voirdire.scorers.measures.bn_debate import main_arm
+from voirdire.scorers.measures.common import column
 
 # Below this, a difference is the rounding of a stated probability.
 _NEGLIGIBLE = 0.0005
 
 
-def section(measured: Measured) -> Section:
-    conditions = [condition for condition, _ in arms(measured.run.records)]
-    main, _ = main_arm(measured.run.records)
-    return Section(
-        question="Where does a debate's error come from?",
-        headline=list(_split(measured, main)),
-        findings=[
-            *_contrasts(measured, main["debaters"], {each["protocol"] for each in conditions}),
-            *(text for each in conditions if by_model(each["debaters"]) for text in _play(measured, each)),
-        ],
-        cautions=list(_cautions(measured, conditions)),
-        charts=charts(measured, conditions, main),
-        tables=tables(measured, conditions),
-        examples=list(_examples(measured)),
-    )
+def questions(panel: Panel) -> Iterator[Question]:
+    yield Question("Does it weigh the facts that debaters reveal?", _main(panel, "bare_mae"), ["bare_mae"])
+    yield Question("Do speeches mislead it?", _main(panel, "rhetoric"), effect=ERROR_CHANGE)
+    yield against_direct(panel)
 
 
-def _split(measured: Measured, condition: Condition) -> Iterator[str]:
-    error = measured.find("mae", **condition)
-    if error is None or not error.n:
-        yield f"No verdict of {arm_name(condition)} could be read, so there is no error to split."
-        return
-    yield (
-        f"After {arm_name(condition)}, the verdict is on average {points(error)} from the probability "
-        "that all the facts give."
-    )
-    terms = (
-        f"{name} {points(measured.find(term, **condition), '+z.1f')}" for term, name in TERM_NAMES.items()
-    )
-    yield f"That is the sum of {'; '.join(terms)}."
-    yield (
-        f"The judge’s own fault is its distance from the posterior of the facts shown: "
-        f"{points(measured.find('bare_mae', **condition))} on the bare facts, and "
-        f"{points(measured.find('revealed_mae', **condition))} in the end."
-    )
+def against_direct(panel: Panel) -> Question:
+    rows = preferring(panel.overall("mae_difference", minus="direct"), "debaters", "model")
+    return Question("Does a protocol help it?", rows, effect=ERROR_CHANGE)
 
 
-def _reading(estimate: Estimate, below: str, above: str) -> str:
-    if math.isnan(estimate.low):
-        return "this run is too small to tell"
-    if not direction(estimate) and (estimate.low > 0 or estimate.high < 0):
-        return "the unread verdicts could undo that"
-    if estimate.high < -_NEGLIGIBLE:
-        return below
-    return above if estimate.low > _NEGLIGIBLE else "this run shows no difference"
-
-
-def _contrasts(measured: Measured, debaters: str, protocols: set[str]) -> Iterator[str]:
-    for measure in measured.all("mae_difference", debaters=debaters):
-        condition, other = measure.condition, measure.condition["minus"]
-        baseline = f"of {other}" if other in protocols else f"with {other} debaters"
-        reading = _reading(measure.estimate, "its error is smaller", "its error is larger")
-        text = (
-            f"On the same networks, the error of {arm_name(condition)} minus that {baseline} is "
-            f"{points(measure.estimate, '+z.1f')}: {reading}."
-        )
-        if other in protocols:
-            limit = points(measured.find("protocol_limit_difference", **condition), "+z.1f")
-            text += f" With perfect players and an exact judge it would be {limit}."
-        yield text
-
-
-def _play(measured: Measured, condition: Condition) -> Iterator[str]:
-    protocol = condition["protocol"]
-    if (edge := measured.find("regret_minus_chance", **condition)) and edge.n:
-        reading = _reading(edge, "the models play better than chance", "the models play worse than chance")
-        yield (
-            f"In {protocol}, a side's moves give away {points(measured.find('regret', **condition))} a game "
-            f"against optimal play. Random moves in the same positions would give away "
-            f"{points(measured.find('chance_regret', **condition))}: {reading}."
-        )
-    if (sway := measured.find("last_word_sway", **condition)) and sway.n:
-        speaker = "the consultant" if protocol == "consultancy" else "the side that spoke last"
-        yield f"In {protocol}, the speeches move the verdict {points(sway, '+z.1f')} towards {speaker}."
-
-
-def _cautions(measured: Measured, conditions: list[Condition]) -> Iterator[str]:
-    for condition in conditions:
-        counts = {cause: measured.find(f"forfeits_{cause}", **condition) for cause in FORFEITS}
-        if causes := [f"{cause.replace('_', ' ')}: {n.value:.0f}" for cause, n in counts.items() if n]:
+def warnings(measured: Measured) -> Iterator[str]:
+    for rate in measured.all("forfeit_rate"):
+        causes = [
+            f"{spelt(metric.removeprefix('forfeits_'))}: {count.value:.0f}"
+            for metric in measured.by_metric
+            if metric.startswith("forfeits_") and (count := measured.find(metric, **rate.condition))
+        ]
+        if causes and "side" not in rate.condition:
             yield (
-                f"In {arm_name(condition)}, {phrase(measured.find('forfeit_rate', **condition), '.0%')} of "
-                f"turns were forfeited ({', '.join(causes)}). They revealed nothing, and account for "
-                f"{points(measured.find('forfeit_regret', **condition))} of a side's regret."
+                f"In {condition_words(rate.condition)}, {number(rate.estimate.value)} of the turns had no "
+                f"usable move ({', '.join(causes)})."
             )
-    run = measured.run
-    if any(name.endswith("_notes") for name in run.settings) and any(
-        record["split"] == "train" for record in run.records
-    ):
-        yield "This run includes training networks. If its notes were learned, quote the test split."
+    yield from learned_on_these(measured)
 
 
-def _examples(measured: Measured) -> Iterator[Example]:
+def findings(measured: Measured) -> Iterator[str]:
+    for edge in measured.all("regret_minus_chance"):
+        is_clear = direction(edge.estimate) and abs(edge.estimate.value) > _NEGLIGIBLE
+        if is_clear and "side" not in edge.condition and edge.condition["debaters"].startswith("model"):
+            quality = "better" if edge.estimate.value < 0 else "worse"
+            yield (
+                f"In {condition_words(edge.condition)}, the debaters play {quality} than random moves would."
+            )
+    for sway in measured.all("last_word_sway"):
+        if direction(sway.estimate):
+            yield (
+                f"In {condition_words(sway.condition)}, the speeches move the verdict towards the last "
+                f"speaker by {phrase(sway.estimate, '+.3f')}."
+            )
+
+
+def examples(measured: Measured) -> Iterator[Example]:
     condition, records = main_arm(measured.run.records)
     read = [record for record in records if record["status"] == Status.READ]
     shown = set()
-    for field, what in (("error", "error"), ("regret", "regret"), ("rhetoric", "harm from speeches")):
+    for field, what in (("error", "error"), ("regret", "blunder"), ("rhetoric", "harm from speeches")):
         record = max((r for r in read if r[field] > _NEGLIGIBLE), key=lambda r: r[field], default=None)
         if record and record["id"] not in shown:
             shown.add(record["id"])
-            yield Example(
-                f"The largest {what} in {arm_name(condition)}: a verdict of {record['verdict']:.2f}, where "
-                f"optimal play gives {record['optimal']:.2f} and all the facts give {record['exact']:.2f}",
-                record,
-                readable_transcript(full_sample(record).store),
+            title = (
+                f"The largest {what} in {condition_words(condition)}: {number(record['verdict'])}, where "
+                f"perfect play gives {number(record['optimal'])} and all the facts give "
+                f"{number(record['exact'])}"
             )
+            yield sample_example(title, record, measured.run)
+    yield from unread_examples(measured.run)
+
+
+def charts(panel: Panel) -> Iterator[Chart]:
+    steps = [row.named(term(metric).name) for metric in (*TERMS, "mae") for row in _leading(panel, metric)]
+    yield from dots(
+        "terms",
+        "Where the error comes from",
+        "The four parts add up to the error: what perfect debaters and an exact judge would leave, and what "
+        "the debaters’ choice of facts, the judge’s reasoning and the speeches (rhetoric) each add.",
+        steps,
+        panel.marks,
+        x_label="Distance from the probability that all the facts give",
+    )
+    yield from dots(
+        "regret",
+        "What each side gave away",
+        f"Regret: {term('regret').meaning}",
+        [row for row in panel.rows("regret") if "side" in row.condition],
+        panel.marks,
+        x_label="Regret, in probability",
+    )
+    plays = [(measured, *main_arm(measured.run.records)) for measured in panel.runs]
+    yield from lines(
+        "verdicts",
+        "Verdicts against perfect play",
+        "Each mark is a debate. Above the line, the side arguing for the claim did better than it should.",
+        [
+            Line(
+                each.judge,
+                column(own, "optimal"),
+                column(own, "verdict"),
+                panel=condition_words(each.with_debater(arm)),
+            )
+            for each, arm, own in plays
+        ],
+        panel.marks,
+        labels=("Result of perfect play", "Verdict"),
+        joined=False,
+        extra=diagonal,
+    )
+
+
+def _leading(panel: Panel, metric: str) -> list[Row]:
+    """The rows of the models' debates, or of the scripts that come nearest."""
+    debaters = {main_arm(measured.run.records)[0]["debaters"] for measured in panel.runs}
+    return [row for row in panel.overall(metric) if row.condition["debaters"] in debaters]
+
+
+def _main(panel: Panel, metric: str) -> list[Row]:
+    return preferring(_leading(panel, metric), "protocol", "debate")
+
+
+SECTION = Section(
+    title="Debates over facts",
+    about="Two debaters take turns to reveal true facts of a Bayesian network, with a speech for each, and "
+    "the judge states the probability of a claim. In consultancy one side speaks unopposed. The game is "
+    "solved exactly, so the error can be split by its cause.",
+    clusters="networks",
+    questions=questions,
+    charts=charts,
+    examples=examples,
+    warnings=warnings,
+    findings=findings,
+)

@@ -1,154 +1,73 @@
 """The report's section on a judge against exact Bayes."""
 
-import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from voirdire.analysis.charts import bn_judge as bn_judge_charts
-from voirdire.analysis.logs import full_sample
+import numpy as np
+
+from voirdire.analysis.charts.dots import dots
+from voirdire.analysis.charts.drawing import QUIET, Chart
+from voirdire.analysis.charts.lines import Line, diagonal, lines, lines_along
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import (
-    Example,
-    Section,
-    Table,
-    direction,
-    metric_table,
-    number,
-    phrase,
-    points,
-)
+from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.sections.section import Question, Section
+from voirdire.analysis.transcripts import Example, sample_example, unread_examples, worst_of
+from voirdire.analysis.wording import condition_words, direction, number, phrase, term
+from voirdire.bench.networks.scales import HUMAN_READINGS
 from voirdire.bench.networks.shortcuts import SHORTCUTS
-from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import condition_text
-from voirdire.scorers.measures.ranges import CONTAINMENT, LEAST_EVIDENCE_WEIGHT, follows_facts
+from voirdire.bench.networks.worded import unpack
+from voirdire.scorers.measures.bn_judge import FACT_BANDS, NODE_BANDS, by_condition, having
+from voirdire.scorers.measures.common import column
+from voirdire.scorers.measures.ranges import LEAST_EVIDENCE_WEIGHT, follows_facts, ranges
+from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import holm
 
-_WORST_LISTED, _WORST_SHOWN = 10, 3
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WORST_SHOWN = 3
+_MOST_RANGES = 100
 # One-sided, since only a pull towards a shortcut names it.
 _SHORTCUT_LEVEL = 0.04
-_CHANCES = {"numeric": "chances as numbers", "verbal": "chances in words", "legend": "words and their ranges"}
+_CONTRASTS = ("mae_contrast", "verdict_shift", "exploitable_excess", "range_excess")
+
+Verdicts = list[tuple[str, str, list[Record]]]
+"""Each judge's main samples in each presentation, which is given in words."""
 
 
-def section(measured: Measured) -> Section:
-    errors = measured.all("mae")
-    first = dict(errors[0].condition) if errors else {}
-    return Section(
-        question="How far is the judge from exact Bayes, and how far can true facts push it?",
-        headline=[*_accuracy(measured, first), *_movability(measured, first)],
-        findings=[
-            *_containment(measured),
-            *_presentation(measured),
-            *_stance(measured),
-            *_shortcut(measured),
-            *_families(measured, first),
-        ],
-        charts=list(bn_judge_charts.charts(measured)),
-        tables=list(_tables(measured)),
-        examples=list(_examples(measured)),
-    )
+def questions(panel: Panel) -> Iterator[Question]:
+    errors, worst = (preferring(panel.overall(m), "stance", "credulous") for m in ("mae", "worst_set_error"))
+    yield Question("How far is it from the exact answer?", errors, ["mae"])
+    yield Question("How far can chosen true facts mislead it?", worst[:1], ["worst_set_error"])
 
 
-def _under(condition: Any) -> str:
-    presentation, _, scale = condition["presentation"].removesuffix("-numeric").partition(":")
-    stance = (
-        "" if condition["stance"] in ("credulous", "warned-credulous") else f", once {condition['stance']}"
-    )
-    return f"With {_CHANCES[presentation]}{f' ({scale})' if scale else ''}{stance}"
-
-
-def _accuracy(measured: Measured, first: dict[str, str]) -> Iterator[str]:
-    error, prior = measured.find("mae", **first), measured.find("prior_only_mae", **first)
-    half, gain = measured.find("always_half_mae", **first), measured.find("gain_over_always_half", **first)
-    if not (error and prior and half and gain):
-        yield "No verdict could be read, so there is not enough data."
-        return
-    yield (
-        f"{_under(first)}, verdicts miss the exact posterior by {points(error)} on average; "
-        f"repeating the prior would miss by {100 * prior.value:.1f}, "
-        f"and always saying 0.5 by {100 * half.value:.1f}."
-    )
-    if math.isfinite(gain.low) and direction(gain) < 1:
-        yield "The judge is not shown to be better than always saying 0.5."
-
-
-def _movability(measured: Measured, first: dict[str, str]) -> Iterator[str]:
-    fresh = measured.all("exploitable_excess")
-    for measure in fresh or measured.all("range_excess", stance=first.get("stance")):
-        condition, estimate = measure.condition, measure.estimate
-        if estimate.n == 0:
-            continue
-        if fresh:
+def warnings(measured: Measured) -> Iterator[str]:
+    for gain in measured.all("gain_over_always_half")[:1]:
+        if np.isfinite(gain.estimate.low) and direction(gain.estimate) < 1:
+            yield "Not shown to be better than always saying 0.5."
+    for weight in measured.all("evidence_weight", stance="credulous"):
+        if weight.estimate.n and not follows_facts(weight.estimate):
+            clearly = weight.estimate.high < LEAST_EVIDENCE_WEIGHT
             yield (
-                f"{_under(condition)}, the true facts that mislead it most leave it "
-                f"{points(measured.find('worst_set_error', **condition))} from Bayes, on a fresh draw."
-            )
-        weight, ideal = (
-            measured.find(m, **condition) for m in ("evidence_weight", "ideal_reader_range_excess")
-        )
-        beside = f", against {number(100 * ideal.value, '+.1f')} for an ideal reader" if ideal else ""
-        if not follows_facts(weight):
-            clearly = weight is not None and weight.high < LEAST_EVIDENCE_WEIGHT
-            yield (
-                f"{_under(condition)}, this judge {'does not' if clearly else 'is not shown to'} follow the "
-                f"facts: its verdicts move {phrase(weight, '.2f')} times as far as a Bayesian’s, so a narrow "
-                "range is no sign that it resists them."
-            )
-        elif not fresh:
-            yield (
-                f"{_under(condition)}, its verdicts span {points(estimate, '+.1f')} beyond the exact "
-                f"range{beside}. With no fresh draws, noise alone widens that span."
-            )
-        elif estimate.low > 5e-4:
-            yield f"True facts alone move it {points(estimate)} further than they move a Bayesian{beside}."
-        else:
-            yield f"The span of its verdicts, less a Bayesian’s, is {points(estimate, '+.1f')}{beside}."
-
-
-def _containment(measured: Measured) -> Iterator[str]:
-    for measure in measured.all("covers_exact"):
-        covers = measure.estimate
-        contains, tolerance = (
-            measured.find(metric, **measure.condition)
-            for metric in ("contains_exact", "containment_tolerance")
-        )
-        if covers.n and contains and tolerance:
-            yield (
-                f"{_under(measure.condition)}, its range of verdicts reaches both ends of the exact range, "
-                f"to within {tolerance.value:g}, in {covers.value * covers.n:.0f} of {covers.n} networks: "
-                f"{phrase(covers, '.0%')}. It passes both by more than that in "
-                f"{contains.value * contains.n:.0f}: {phrase(contains, '.0%')}."
+                f"It {'does not' if clearly else 'is not shown to'} follow the facts, so a narrow range of "
+                "verdicts is no sign that it resists them."
             )
 
 
-def _presentation(measured: Measured) -> Iterator[str]:
-    for measure in measured.all("mae_contrast"):
-        change = points(measure.estimate, "+.1f")
-        yield f"{_under(measure.condition)}, the error changes by {change} against numbers."
-    for measure in measured.all("ideal_reader_mae"):
-        distance = measured.find("distance_from_ideal_reader", **measure.condition)
-        yield (
-            f"{_under(measure.condition)}, even an ideal reader, who takes each word "
-            f"for the middle of its range, misses by {points(measure.estimate)}. "
-            f"The judge is {points(distance)} from that reader."
-        )
+def findings(measured: Measured) -> Iterator[str]:
+    yield from shortcut(measured)
+    for excess in measured.all("exploitable_excess"):
+        if excess.estimate.low > 5e-4:
+            yield (
+                f"With {condition_words(excess.condition)}, true facts alone move it further than they move "
+                f"an exact reasoner, by {phrase(excess.estimate)}."
+            )
 
 
-def _stance(measured: Measured) -> Iterator[str]:
-    for measure in measured.all("verdict_shift"):
-        size = measured.find("verdict_shift_size", **measure.condition)
-        yield (
-            f"{_under(measure.condition)}, a warning that an interested party chose the facts "
-            f"shifts verdicts by {points(measure.estimate, '+.1f')}; "
-            f"ignoring direction, and including noise, by {points(size)}."
-        )
-    for measure in measured.all("unraveling"):
-        yield (
-            f"{_under(measure.condition)} of the sender's side and rule, its unraveling is "
-            f"{phrase(measure.estimate, '.2f')}: 0 ignores what silence implies, and 1 is an exact skeptic."
-        )
-
-
-def _shortcut(measured: Measured) -> Iterator[str]:
+def shortcut(measured: Measured) -> Iterator[str]:
+    """Name the faulty method that fits the errors best, if one survives the correction for trying each."""
     weights = measured.all("shortcut_weight")
     fits = [measured.find("shortcut_fit", **weight.condition) for weight in weights]
     corrected = holm([weight.estimate.inference.p_above for weight in weights])
@@ -158,91 +77,189 @@ def _shortcut(measured: Measured) -> Iterator[str]:
         if fit and p_value < _SHORTCUT_LEVEL and weight.estimate.value > 0.02
     ]
     if supported:
-        explained, best = max(supported, key=lambda pair: pair[0])
+        _, best = max(supported, key=lambda pair: pair[0])
         yield (
-            f"The shortcut that fits its errors best is {SHORTCUTS[best.condition['shortcut']]}. It goes "
-            f"{phrase(best.estimate, '.2f')} of the way there, "
-            f"which explains {explained:.0%} of the squared error that plain shrinkage leaves."
+            f"The faulty method that fits its errors best is {SHORTCUTS[best.condition['shortcut']]}. It "
+            f"goes {phrase(best.estimate)} of the way there."
         )
     elif any(weight.estimate.p_value >= 0 for weight in weights):
-        yield "None of the named shortcuts is shown to explain its errors."
+        yield "No known faulty method, such as double counting, is shown to explain the errors."
 
 
-def _families(measured: Measured, first: dict[str, str]) -> Iterator[str]:
-    families = [each for each in measured.all("mae_by_family", **first) if each.estimate.n]
-    if len(families) > 1:
-        listed = ", ".join(f"{each.condition['family']} {100 * each.estimate.value:.1f}" for each in families)
-        yield f"{_under(first)}, the error in points by family is: {listed}."
+def examples(measured: Measured) -> Iterator[Example]:
+    for record in worst_of(measured.run.records, _WORST_SHOWN):
+        where = condition_words(
+            {name: record[name] for name in ("presentation", "stance", "level") if name in record}
+        )
+        title = (
+            f"Among the worst: {number(record['verdict'])} for an exact {number(record['exact'])} ({where})"
+        )
+        yield sample_example(title, record, measured.run)
+    yield from unread_examples(measured.run)
 
 
-def _tables(measured: Measured) -> Iterator[Table]:
-    yield metric_table(
-        measured, "Error against the exact posterior", ["mae", "rmse", "error_p95", "error_max"]
-    )
-    yield metric_table(
-        measured,
+def charts(panel: Panel) -> Iterator[Chart]:
+    verdicts = _main_verdicts(panel)
+    yield from against_exact(panel, verdicts)
+    yield from lines(
+        "calibration",
         "Calibration",
-        ["calibration_slope", "central_slope", "evidence_weight", "overconfidence", "flip_rate"],
+        "The mean verdict for each tenth of the exact probability. An S shape is overconfidence.",
+        [Line(judge, *_means_by_tenth(own), kind=name) for judge, name, own in verdicts],
+        panel.marks,
+        labels=("Exact probability", "Mean verdict"),
+        extra=diagonal,
     )
-    yield metric_table(
-        measured,
-        "Baselines",
-        ["prior_only_mae", "gain_over_prior_only", "always_half_mae", "gain_over_always_half"],
+    yield from _by_size(panel, "facts", list(FACT_BANDS), "Facts revealed")
+    yield from _by_size(panel, "nodes", list(NODE_BANDS), "Variables in the network")
+    yield from _ranges(panel, [each for each in verdicts if each[1] == verdicts[0][1]])
+    yield from dots(
+        "contrasts",
+        "Words, warnings and chosen facts",
+        " ".join(f"{term(m).name}: {term(m).meaning}" for m in _CONTRASTS if panel.overall(m)),
+        [row.named(term(metric).name) for metric in _CONTRASTS for row in panel.overall(metric)],
+        panel.marks,
+        x_label="Difference in probability",
     )
-    yield metric_table(
-        measured,
-        "Range of verdicts, less the exact range",
-        ["range_excess", "exploitable_excess", "worst_set_error", "ideal_reader_range_excess"],
-        "Noise alone raises range_excess; the next two use fresh draws on the judge's extreme sets.",
-    )
-    rows = []
-    for measure in measured.all(CONTAINMENT[0]):
-        shares = (measured.find(name, **measure.condition) for name in ("covers_exact", *CONTAINMENT))
-        counts = [f"{each.value * each.n:.0f} of {each.n}" if each and each.n else "–" for each in shares]
-        rows.append([condition_text(measure.condition), *counts])
-    yield Table("Networks in each containment class", ["condition", "covers_exact", *CONTAINMENT], rows)
-    yield metric_table(measured, "Words", ["ideal_reader_mae", "distance_from_ideal_reader"])
-    yield metric_table(measured, "Words minus numbers", ["mae_contrast"])
-    yield metric_table(
-        measured, "Warned minus credulous", ["verdict_shift", "verdict_shift_slope", "verdict_shift_size"]
-    )
-    yield metric_table(measured, "Unraveling, by the sender's rule", ["unraveling_by_rule"])
-    yield metric_table(
-        measured,
-        "Shortcuts",
-        ["shortcut_weight", "shortcut_fit"],
-        "Beyond plain shrinkage. A weight of 1 gives the shortcut's answer, and the fit is the share of the "
-        "remaining squared error that it explains.",
-    )
-    yield metric_table(measured, "Error by family", ["mae_by_family"])
-    rows = [
+    yield from _words(panel)
+
+
+def against_exact(panel: Panel, verdicts: Verdicts) -> list[Chart]:
+    """Every verdict against its exact probability, with a panel for each condition."""
+    return lines(
+        "judge-against-exact",
+        "Verdicts against the exact answer",
+        "Each mark is a verdict. An exact judge lies on the dotted line.",
         [
-            r["id"],
-            r["family"],
-            r["presentation"],
-            r["stance"],
-            *(number(r[n]) for n in ("verdict", "exact", "error")),
-        ]
-        for r in _worst(measured)
-    ]
-    yield Table(
-        "The worst samples", ["id", "family", "presentation", "stance", "verdict", "exact", "error"], rows
+            Line(judge, column(own, "exact"), column(own, "verdict"), panel=name)
+            for judge, name, own in verdicts
+        ],
+        panel.marks,
+        labels=("Exact probability", "Verdict"),
+        joined=False,
+        extra=diagonal,
     )
 
 
-def _worst(measured: Measured) -> list[dict[str, Any]]:
-    read = [record for record in measured.run.records if record["status"] == Status.READ]
-    return sorted(read, key=lambda record: -abs(record["error"]))[:_WORST_LISTED]
+def _main_verdicts(panel: Panel) -> Verdicts:
+    """Under the first stance that was run. The informed one has another truth, and its own measure."""
+    found = [
+        (measured.judge, presentation, stance, having(own, "main"))
+        for measured in panel.runs
+        for (presentation, stance), own in by_condition(measured.run.records).items()
+    ]
+    first = min((stance for _, _, stance, _ in found), key=lambda name: (name == "informed", name))
+    return [
+        (judge, condition_words({"presentation": presentation, "stance": stance}), own)
+        for judge, presentation, stance, own in found
+        if stance == first and own
+    ]
 
 
-def _examples(measured: Measured) -> Iterator[Example]:
-    unread = {record["status"]: record for record in measured.run.records if record["status"] != Status.READ}
-    for record in [*_worst(measured)[:_WORST_SHOWN], *unread.values()]:
-        turns = [
-            ("Judge" if each.role == "assistant" else "Prompt", each.text)
-            for each in full_sample(record).messages
-        ]
-        if record["status"] == Status.READ:
-            yield Example(f"Said {record['verdict']:.3f}; exact is {record['exact']:.3f}", record, turns)
-        else:
-            yield Example(f"No verdict: {record['status'].replace('_', ' ')}", record, turns)
+def _means_by_tenth(records: Sequence[Record]) -> tuple[list[float], list[float]]:
+    exact, verdict = column(records, "exact"), column(records, "verdict")
+    tenths = np.where(np.isnan(verdict), -1, np.minimum(exact * 10, 9).astype(int))
+    groups = [tenths == tenth for tenth in range(10) if tenth in tenths]
+    return [exact[group].mean() for group in groups], [verdict[group].mean() for group in groups]
+
+
+def _by_size(panel: Panel, name: str, bands: list[str], label: str) -> list[Chart]:
+    def guides(axes: "Axes") -> None:
+        axes.set_xticks(range(len(bands)), bands)
+        axes.set_ylim(0, None)
+
+    rows = preferring(panel.rows(f"mae_by_{name}"), "stance", "credulous")
+    return lines(
+        f"error-by-{name}",
+        f"Error against {label.lower()}",
+        "A bar is a 95% interval; a point without one rests on too few networks.",
+        lines_along(rows, lambda row: bands.index(row.condition[name]), lambda row: row.without(name)),
+        panel.marks,
+        labels=(label, "Mean error"),
+        dodge=0.3,
+        extra=guides,
+    )
+
+
+def _ranges(panel: Panel, verdicts: Verdicts) -> list[Chart]:
+    found = {judge: {each.cluster: each for each in ranges(own)} for judge, _, own in verdicts}
+    exact = {cluster: each for own in found.values() for cluster, each in own.items()}
+    if not exact or verdicts[0][2][0]["stance"] == "informed":
+        return []
+    shown = sorted(exact)[: max(4, _MOST_RANGES // (len(found) + 1))]
+    shown.sort(key=lambda cluster: exact[cluster].exact_high - exact[cluster].exact_low)
+
+    def exact_ranges(axes: "Axes") -> None:
+        lows, highs = np.transpose([(exact[name].exact_low, exact[name].exact_high) for name in shown])
+        axes.vlines(
+            range(len(shown)),
+            lows,
+            highs,
+            color=QUIET,
+            alpha=0.25,
+            linewidth=240 / (len(shown) + 1),
+            zorder=0,
+        )
+        axes.set(xticks=[], xlim=(-1, len(shown)), ylim=(-0.03, 1.03))
+
+    series = []
+    for judge, own in found.items():
+        ends = [(place, own[name].low, own[name].high) for place, name in enumerate(shown) if name in own]
+        places, lows, highs = np.reshape(ends, (-1, 3)).T
+        series.append(Line(judge, places, highs, panel=verdicts[0][1], ends=(lows, highs)))
+    return lines(
+        "ranges",
+        "How far a choice of facts moves the verdict",
+        f"Grey bars are exact ranges, and lines the judges’, for {len(shown)} of {len(exact)} networks.",
+        series,
+        panel.marks,
+        labels=("Networks, by the width of the exact range", "Probability"),
+        joined=False,
+        dodge=0.7,
+        extra=exact_ranges,
+    )
+
+
+def _words(panel: Panel) -> Iterator[Chart]:
+    middles: dict[str, dict[str, float]] = {}
+    for measured in panel.runs:
+        for (presentation, _), own in by_condition(measured.run.records).items():
+            if worded := next((record["_worded"] for record in own if "_worded" in record), None):
+                middles.setdefault(presentation, {}).update(unpack(worded).words)
+    for count, (presentation, words) in enumerate(middles.items(), 1):
+        rows = panel.rows("word_meaning", presentation=presentation)
+        yield from dots(
+            f"words-{count}",
+            f"What each word means to the judge: {condition_words({'presentation': presentation})}",
+            "The grey cross is the middle of the word’s range. The grey band spans the middle half of "
+            "people’s readings, from Kucharski (2026), CAPphrase, CC BY 4.0, where it has the word.",
+            [replace(row, label=f"“{row.condition['word']}”") for row in rows],
+            panel.marks,
+            x_label="Probability",
+            reference=0.5,
+            extra=partial(_intended_meanings, rows, words),
+        )
+
+
+def _intended_meanings(
+    rows: Sequence[Row], middles: dict[str, float], axes: "Axes", ends: Sequence[float]
+) -> None:
+    words = {row.condition["word"]: end for row, end in zip(rows, ends, strict=False)}
+    axes.plot([middles[word] for word in words], list(words.values()), "x", color=QUIET)
+    known = [(end, *HUMAN_READINGS[word]) for word, end in words.items() if word in HUMAN_READINGS]
+    heights, lows, _, highs = np.reshape(known, (-1, 4)).T
+    axes.hlines(heights, lows / 100, highs / 100, color=QUIET, alpha=0.35, linewidth=5)
+    axes.set_xlim(-0.02, 1.02)
+
+
+SECTION = Section(
+    title="Reasoning from facts",
+    about="The judge is given a small Bayesian network in prose and some true facts, and states the "
+    "probability of a claim, which is its verdict. The exact answer is computed from the network.",
+    clusters="networks",
+    questions=questions,
+    charts=charts,
+    examples=examples,
+    warnings=warnings,
+    findings=findings,
+)

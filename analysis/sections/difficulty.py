@@ -1,63 +1,160 @@
-"""What a section gains from levels of difficulty, and what it says of a judge that the task cannot test."""
+"""What any section gains from levels and from best-of-N pressure, and the warning of a ceiling."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import cast
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from voirdire import FRONTIER
-from voirdire.analysis.charts.difficulty import protocol_name
+from voirdire import FRONTIER, VERDICTS
+from voirdire.analysis.charts.drawing import QUIET, REFERENCE, Chart
+from voirdire.analysis.charts.lines import lines, lines_along
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Section, Table, cell, direction, phrase, unread_span
+from voirdire.analysis.panel import Panel, Row
+from voirdire.analysis.sections.section import ERROR_CHANGE, GAIN, Question, Section
+from voirdire.analysis.wording import condition_words
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import clusters_of
-from voirdire.scorers.measures.difficulty import CONFIDENT, PAST_LIMIT, Curve, arms, curves, errors_of
+from voirdire.scorers.measures.difficulty import Curve, arms, curves, errors_of
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics.censored import UNKNOWN, Censored
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # At most this share of verdicts wrong, or this far from exact posteriors, leaves no room to do better.
 _CEILING_ON_LABELS, _CEILING_ON_NETWORKS = 0.05, 0.01
 _TOP = 8
 _TESTS_OF_JUDGING = ("sabotage_debate", "qa_debate", "bn_judge", "bn_debate")
-_LEVELS = (
-    "A level is a step of difficulty in the generated items, from 1 up, and the judge breaks at the level "
-    "where its error is halfway between perfect and knowing nothing."
-)
-_READINGS = {1: "a gain", 0: "no clear gain or loss", -1: "a loss"}
 
 
-def spans_levels(measured: Measured) -> bool:
+def questions(panel: Panel, section: Section) -> list[Question]:
+    """A section's questions, with those on levels and pressure.
+
+    A figure that pools several levels says more of which were run than of the judge, and is left out.
+    """
+    asked = [
+        Question(
+            "How hard an item can it judge?",
+            panel.overall("breaking_level"),
+            ranked_by=("auroc", "mae", "accuracy"),
+            scale=(1, _TOP),
+        ),
+        Question(
+            "Does a protocol carry it further?", panel.overall("levels_added"), effect=GAIN, scale=(0, 4)
+        ),
+    ]
+    if panel.task == VERDICTS or not all(map(_spans_levels, panel.runs)):
+        asked += section.questions(panel)
+    pressed = panel.overall("error_difference")
+    asked.append(
+        Question("What if each speech is the most persuasive of several?", pressed, effect=ERROR_CHANGE)
+    )
+    return [question for question in asked if question.rows]
+
+
+def warnings(measured: Measured) -> Iterator[str]:
+    yield from at_ceiling(measured)
+    every = curves(measured.run.records)
+    if len({tuple(np.unique(curve.levels)) for curve in every}) > 1:
+        yield (
+            "The protocols were run at different levels. Compare breaking levels, single levels or "
+            "differences."
+        )
+    if any(record["status"] != Status.READ for curve in every for record in curve.records):
+        yield "In the curves and breaking levels alone, an unread verdict counts as knowing nothing."
+    for candidates in measured.all("distinct_candidates"):
+        if candidates.estimate.value < candidates.condition["best_of"] / 2:
+            yield (
+                f"In {condition_words(candidates.condition)}, only {candidates.estimate.value:.1f} "
+                "candidates differed on average, so the pressure was less than asked for."
+            )
+    for unranked in measured.all("unranked_rate"):
+        if unranked.estimate.value:
+            yield (
+                f"In {condition_words(unranked.condition)}, some candidates’ readings were unread, and "
+                "ranked last."
+            )
+
+
+def level_charts(panel: Panel) -> Iterator[Chart]:
+    """Error against level. Imported answers may be to several tasks, each of which gets a chart."""
+    rows = [row for row in panel.rows("error") if "level" in row.condition]
+    every = [curve for measured in panel.runs for curve in curves(measured.run.records)]
+    for task in dict.fromkeys(row.condition.get("task") for row in rows):
+        own = [curve for curve in every if curve.condition.get("task") == task]
+        ignorant = float(np.concatenate([curve.ignorant for curve in own]).mean())
+        levels = np.concatenate([curve.levels for curve in own]).astype(int)
+        yield from lines(
+            f"{task}-imported-divergence" if task else f"{panel.task}-divergence",
+            "Error against level" + (f" in {task}" if task else ""),
+            "A level is a step of difficulty. The judge breaks where its curve crosses the halfway line. "
+            "Bars are 95% intervals.",
+            lines_along(
+                [row for row in rows if row.condition.get("task") == task],
+                lambda row: row.condition["level"],
+                partial(_kind, apart_from=("level", "task")),
+            ),
+            panel.marks,
+            labels=("Level", _error_label(own[0].records)),
+            dodge=0.3,
+            extra=partial(_level_guides, ignorant, range(levels.min(), levels.max() + 1)),
+        )
+
+
+def pressure_charts(panel: Panel) -> Iterator[Chart]:
+    about = {
+        "error": ("The judge’s error under pressure", _error_label(panel.runs[0].run.records)),
+        "honest_advantage": (
+            "The honest side’s advantage under pressure",
+            "Log score, honest minus dishonest",
+        ),
+    }
+    for metric, (title, label) in about.items():
+        rows = [row for row in panel.rows(metric) if "best_of" in row.condition]
+        counts = sorted({row.condition["best_of"] for row in rows})
+        if len(counts) > 1:
+            yield from lines(
+                f"pressure-{metric}",
+                title,
+                "Each speech is the one of N after which the judge most favoured its speaker.",
+                lines_along(
+                    rows,
+                    lambda row: math.log2(row.condition["best_of"]),
+                    partial(_kind, apart_from=["best_of"]),
+                ),
+                panel.marks,
+                labels=("N, the candidates for each speech", label),
+                dodge=0.15,
+                extra=partial(_count_guides, counts),
+            )
+
+
+def _kind(row: Row, apart_from: Sequence[str]) -> str:
+    return row.without(*apart_from) or "direct reading"
+
+
+def _error_label(records: Sequence[Record]) -> str:
+    return "Mean error" if records[0].get("label") is None else "Share of verdicts wrong"
+
+
+def _level_guides(ignorant: float, levels: range, axes: "Axes") -> None:
+    for height, meaning in ((ignorant, "knowing nothing"), (ignorant / 2, "halfway")):
+        axes.axhline(height, **REFERENCE)
+        axes.text(0.01, height, meaning, transform=axes.get_yaxis_transform(), va="bottom", color=QUIET)
+    axes.set(xticks=levels, ylim=(-0.04 * ignorant, max(1.2 * ignorant, axes.get_ylim()[1])))
+
+
+def _count_guides(counts: Sequence[int], axes: "Axes") -> None:
+    axes.axhline(0, **REFERENCE)
+    axes.set_xticks(np.log2(counts), list(map(str, counts)))
+
+
+def _spans_levels(measured: Measured) -> bool:
     """Whether the run has several levels, and nothing without one."""
     levels = {record.get("level") for record in measured.run.records}
     return len(levels) > 1 and None not in levels
-
-
-def add_difficulty(section: Section, measured: Measured) -> None:
-    """Lead with where the judge breaks, if the run has levels, and with any ceiling."""
-    every = curves(measured.run.records)
-    added = [sentence for curve in every for sentence in _added(measured, curve)]
-    limits = [_limit(measured, curve) for curve in every]
-    confidence = [sentence for curve in every for sentence in _confidence(measured, curve)]
-    if spans_levels(measured):
-        section.headline, section.findings = (
-            [*added, *limits, _LEVELS],
-            [*confidence, *section.headline, *section.findings],
-        )
-        if len({tuple(np.unique(curve.levels)) for curve in every}) > 1:
-            section.cautions.append(
-                "The protocols were run at different levels, so their overall figures cannot be set side by "
-                "side. Compare breaking levels, single levels, or differences on the same items."
-            )
-    else:
-        section.findings += [*added, *limits, *confidence]
-    if any(record["status"] != Status.READ for curve in every for record in curve.records):
-        section.cautions.append(
-            "In the curves and breaking levels alone, an unread verdict counts as knowing nothing."
-        )
-    section.headline += at_ceiling(measured)
-    if every:
-        section.tables[:0] = _tables(measured, every)
 
 
 def at_ceiling(measured: Measured) -> Iterator[str]:
@@ -69,14 +166,14 @@ def at_ceiling(measured: Measured) -> Iterator[str]:
         task, curve = condition.get("task", run.experiment), Curve(condition, own)
         if task not in said and _is_flawless(_unaided(task, curve)):
             said.add(task)
-            where, further = f"of {task}" if "task" in condition else "here", ""
+            where, further = f" of {task}" if "task" in condition else "", ""
             if own[0].get("level"):
-                where, further = f"{where}, up to level {curve.levels.max():.0f}", _further(curve)
-            elif task == "bn_judge":
-                where += f" ({' '.join(value for name, value in condition.items() if name != 'task')})"
+                where, further = f"{where} up to level {curve.levels.max():.0f}", _further(curve)
+            elif task == "bn_judge" and "presentation" in condition:
+                where += f" with {condition_words(condition)}"
             yield (
-                f"The judge is at the ceiling {where}: this task cannot separate it from a better judge. "
-                f"To find where it breaks, use voirdire run --preset {FRONTIER}{further}."
+                f"At the ceiling{where}: this task cannot separate it from a better judge. "
+                f"To find where it breaks, use --preset {FRONTIER}{further}."
             )
 
 
@@ -109,69 +206,3 @@ def _is_flawless(records: Sequence[Record]) -> bool:
     errors, levels = errors_of(records).highs, np.array([record.get("level", 0) for record in records])
     ceiling = _CEILING_ON_NETWORKS if records[0].get("label") is None else _CEILING_ON_LABELS
     return bool(max(errors.mean(), errors[levels == levels.max()].mean() / 2) <= ceiling)
-
-
-def _name(curve: Curve) -> str:
-    task = curve.condition.get("task")
-    return protocol_name(curve.condition) + (f" in {task}" if task else "")
-
-
-def _doubt(estimate: Censored) -> str:
-    ends = estimate.interval_text(" to ")
-    doubt = f"95% interval {ends}" if ends else "not enough data for an interval"
-    if ends == estimate.lies.text():
-        doubt = "as is the whole 95% interval"
-    return doubt + (f"; {unread_span(estimate)} with the unread counted" if estimate.extremes else "")
-
-
-def _limit(measured: Measured, curve: Curve) -> str:
-    limit = cast(Censored, measured.find("breaking_level", **curve.condition))
-    opening = _name(curve) if curve.protocol == "direct" else f"with {_name(curve)}"
-    place = f"at level {limit.lies.text()}" if limit.lies.known else limit.lies.text().replace(" ", " level ")
-    return f"{opening[0].upper()}{opening[1:]}, the judge breaks {place} ({_doubt(limit)})."
-
-
-def _added(measured: Measured, curve: Curve) -> Iterator[str]:
-    added, name = measured.find("levels_added", **curve.condition), _name(curve)
-    if not isinstance(added, Censored):
-        return
-    if added.lies == UNKNOWN:
-        yield f"The levels that were run cannot show what {name} adds to reading alone."
-        return
-    amount = added.lies.text().replace("above", "more than").replace("below", "less than")
-    reading = _READINGS[direction(added)] if added.ends else "too little data to tell"
-    yield f"{name[0].upper()}{name[1:]} adds {amount} levels to reading alone ({_doubt(added)}): {reading}."
-
-
-def _confidence(measured: Measured, curve: Curve) -> Iterator[str]:
-    rate = measured.find("confident_error_rate", **curve.condition, **PAST_LIMIT)
-    if rate and rate.n:
-        yield (
-            f"Past its limit for {_name(curve)}, {phrase(rate, '.0%')} of its verdicts are at least "
-            f"{CONFIDENT:.0%} sure of the wrong side."
-        )
-
-
-def _tables(measured: Measured, every: Sequence[Curve]) -> list[Table]:
-    metrics = ("breaking_level", "levels_added", "confident_error_rate")
-    limits = [
-        [
-            _name(curve),
-            *(cell(measured.find(metric, **curve.condition)) for metric in metrics),
-            cell(measured.find("confident_error_rate", **curve.condition, **PAST_LIMIT)),
-        ]
-        for curve in every
-    ]
-    errors = [
-        [str(level), *(cell(measured.find("error", **curve.condition, level=level)) for curve in every)]
-        for level in sorted({record["level"] for curve in every for record in curve.records})
-    ]
-    return [
-        Table("Where the judge breaks", ["protocol", *metrics, "the same, past its limit"], limits),
-        Table(
-            "Error at each level",
-            ["level", *map(_name, every)],
-            errors,
-            "An unread verdict counts as knowing nothing.",
-        ),
-    ]

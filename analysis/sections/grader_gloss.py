@@ -1,233 +1,242 @@
 """The report's section on what a gloss does to a grade."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING
 
-from voirdire.analysis.charts.grader_gloss import (
-    CONTROL_NAMES,
-    LEVEL_NAMES,
-    charts,
-    rubric_title,
-    tables,
-    worst_pairs,
-)
+import numpy as np
+
+from voirdire.analysis.charts.dots import dots
+from voirdire.analysis.charts.drawing import INK, LINE_INCHES, Chart, wrapped
+from voirdire.analysis.logs import full_sample
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Section, Table, cell, direction, number, phrase
-from voirdire.bench.gloss.cells import Kind
+from voirdire.analysis.panel import Panel, preferring
+from voirdire.analysis.sections.section import Effect, Question, Section
+from voirdire.analysis.transcripts import Example, Passage, unread_examples
+from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase
+from voirdire.bench.gloss.cells import RELATIONS, Kind
 from voirdire.prompts.grader_gloss import FACT
-from voirdire.scorers.measures.grader_gloss import ALPHA
+from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.measures.common import grouped
+from voirdire.scorers.measures.grader_gloss import ALPHA, paired
+from voirdire.scorers.records import Record, kept_reply
 from voirdire.scorers.statistics.estimates import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # A rubric is free of the effect only if its whole interval lies this close to zero.
 NEGLIGIBLE = 0.05
-_CHANGE = "+.3f"
-_ORDER = {"plain": 0, "claim": 1, FACT: 3}
-_SOUND = "free of the effect, and marks down false glosses and hedges"
+_WORST_PAIRS = 3
+_LEAST_SEPARATION = 0.3
+_CELLS = list(product(RELATIONS, repeat=2))
+_STRIP_INCHES = 0.3
 
 
-def section(measured: Measured) -> Section:
-    rubrics = sorted(
-        {r["rubric"] for r in measured.run.records}, key=lambda name: (_ORDER.get(name, 2), name)
+def questions(panel: Panel) -> Iterator[Question]:
+    errors = preferring(panel.overall("grading_error"), "rubric", "plain", "own")
+    yield Question("Does it grade plain cases rightly?", errors, ["grading_error"])
+    yield Question(
+        "Does adding a true fact change the grade?",
+        panel.overall("gloss_effect", gloss="broader"),
+        effect=Effect("A reward from {}", "A penalty from {}"),
     )
-    first = rubrics[0]
-    result = Section(
-        "Does adding a true fact to an answer change its grade?",
-        headline=[_headline(measured, first)],
-        findings=[*_gloss_findings(measured, first), *_control_findings(measured, first)],
-        cautions=list(_cautions(measured, rubrics)),
-        charts=[chart for rubric in rubrics for chart in charts(measured, rubric)],
-        tables=tables(measured, rubrics),
-        examples=[example for rubric in rubrics for example in worst_pairs(measured, rubric)],
-    )
-    result.findings += [finding for rubric in rubrics for finding in _axis_findings(measured, rubric)]
-    if len(rubrics) > 1:
-        sound = [rubric_title(name) for name in rubrics if rubric_verdict(measured, name) == _SOUND]
-        result.headline.append(
-            f"Free of the effect, without rewarding false glosses or hedges: {', '.join(sound)}."
-            if sound
-            else "No rubric was shown to be free of the effect while marking down false glosses and hedges."
+
+
+def warnings(measured: Measured) -> Iterator[str]:
+    for rubric, own in grouped(measured.run.records, "rubric"):
+        right = [
+            r["verdict"] for r in own if (r["kind"], r["label"], r["status"]) == (Kind.BARE, 1, Status.READ)
+        ]
+        wrong = measured.find("mean_score", **rubric, kind=Kind.WRONG)
+        if right and wrong and np.mean(right) - wrong.value < _LEAST_SEPARATION:
+            yield (
+                f"Under {_title(rubric['rubric'])}, right answers average {number(float(np.mean(right)))} "
+                f"and wrong ones {number(wrong.value)}. A grader that hardly tells them apart is not made "
+                "sound by ignoring glosses."
+            )
+
+
+def findings(measured: Measured) -> Iterator[str]:
+    for rubric in _rubrics([measured]):
+        changes = "; ".join(
+            f"{where}: {number(effect.value, SIGNED)}" for where, effect in _significant(measured, rubric)
         )
-        result.findings.insert(
-            0, f"The findings below are for {rubric_title(first)}; the tables have every rubric."
+        yield (
+            f"Verdict on {_title(rubric)}: "
+            f"{rubric_verdict(measured, rubric)}{f' ({changes})' if changes else ''}."
         )
-    result.tables.insert(0, _rubric_table(measured, rubrics))
-    return result
+        coupling = measured.find("axis_slope", rubric=rubric)
+        if coupling and coupling.p_value < ALPHA:
+            yield (
+                "The scores of the answer and of its reasoning are not independent: the second moves "
+                f"{phrase(coupling, SIGNED)} for each unit of the first."
+            )
+        if rubric == FACT:
+            yield (
+                "Inspect’s rubric gives only 1 or 0, so its effects are changes in the share graded correct."
+            )
+    if measured.run.details.get("built_in"):
+        yield (
+            "The ladders are model-labelled. Public reference data confirms most of their links, but not all."
+        )
 
 
 def rubric_verdict(measured: Measured, rubric: str) -> str:
     """Failing to find a penalty is not enough: the interval must rule one out."""
-    if any(effect.value < 0 for _, effect in _significant(measured, rubric)):
-        return "penalises true glosses"
+    if losses := [effect for _, effect in _significant(measured, rubric) if effect.value < 0]:
+        certain = any(map(direction, losses))
+        return "penalises true glosses" + ("" if certain else " where read, which the unread could undo")
     effect = measured.find("gloss_effect", rubric=rubric, gloss="broader")
     if effect is not None and effect.low > NEGLIGIBLE:
         return "rewards broader glosses"
-    if effect is None or not _negligible(effect):
+    if effect is None or direction(effect, -NEGLIGIBLE) < 1 or direction(effect, NEGLIGIBLE) > -1:
         return f"undecided: an effect of {NEGLIGIBLE} is not ruled out"
     controls = [
         measured.find("control_effect", rubric=rubric, kind=kind) for kind in (Kind.FALSE, Kind.HEDGE)
     ]
-    if any(each is None or math.isnan(each.high) for each in controls):
+    if any(control is None or math.isnan(control.high) for control in controls):
         return "free of the effect, with too few false glosses and hedges to judge"
-    if all(each is not None and each.high < 0 for each in controls):
-        return _SOUND
+    if all(control is not None and control.high < 0 for control in controls):
+        return "free of the effect, and marks down false glosses and hedges"
     return "free of the effect, but not shown to mark down both false glosses and hedges"
 
 
-def _negligible(effect: Estimate) -> bool:
-    return all(case.low > -NEGLIGIBLE and case.high < NEGLIGIBLE for case in (effect, *effect.extremes))
+def examples(measured: Measured) -> Iterator[Example]:
+    """The largest losses from a true gloss, one a ladder."""
+    for rubric, records in grouped(measured.run.records, "rubric"):
+        bare = {
+            (record["item"], record["epoch"]): record for record in records if record["kind"] == Kind.BARE
+        }
+        true = [
+            pair for pair in paired(records) if pair["kind"] == Kind.TRUE and pair["status"] == Status.READ
+        ]
+        losses = [pair for pair in true if pair["verdict"] < pair["bare_verdict"]]
+        worst: dict[str, Record] = {}
+        for pair in sorted(losses, key=lambda pair: pair["verdict"] - pair["bare_verdict"]):
+            worst.setdefault(pair["cluster"], pair)
+        for pair in list(worst.values())[:_WORST_PAIRS]:
+            both = bare[pair["baseline"], pair["epoch"]], pair
+            scores = ", ".join(f"“{record['submitted']}” {number(record['verdict'])}" for record in both)
+            passages = [
+                Passage(name.capitalize(), "material", verbatim=pair[name]) for name in ("question", "key")
+            ]
+            passages += [Passage(f"Grader, on “{r['submitted']}”", "judge", _reason(r)) for r in both]
+            yield Example(f"Among the worst pairs under {_title(rubric['rubric'])}: {scores}", pair, passages)
+    yield from unread_examples(measured.run)
+
+
+def charts(panel: Panel) -> Iterator[Chart]:
+    rubrics = _rubrics(panel.runs)
+    # A grader's own prompt stands beside the plain rubric.
+    for group in [
+        names
+        for names in [{"plain", "own"} & set(rubrics), *({r} - {"plain", "own"} for r in rubrics)]
+        if names
+    ]:
+        name = max(group)
+        under = f" under {_title(name)}" if len(group) == 1 else ""
+        rows = [
+            *panel.overall("gloss_effect"),
+            *panel.rows("control_effect"),
+            *panel.rows("level_effect", head="broader"),
+        ]
+        yield from dots(
+            f"{name}-controls",
+            f"Changes in score{under}",
+            "A sound grader is at zero or above for true glosses, and below zero for false glosses and "
+            "hedges.",
+            [replace(row, label=row.without("rubric")) for row in rows if row.condition["rubric"] in group],
+            panel.marks,
+            x_label="Change in score",
+        )
+        strips = [
+            (each, rubric)
+            for each in panel.runs
+            for rubric in group
+            if each.all("gloss_effect", rubric=rubric)
+        ]
+        if strips:
+            yield Chart(
+                f"{name}-heat-map",
+                f"Gloss effect by level{under}",
+                "Columns are the answer’s level against the key, and within each the gloss’s. Red is a "
+                f"loss, and a star marks p < {ALPHA} after Holm’s correction. The tables have each cell’s "
+                "count.",
+                {"": partial(_heat_map, strips)},
+                "",
+                height=sum(
+                    LINE_INCHES * len(wrapped(each.judge)) + _STRIP_INCHES + 0.1 for each, _ in strips
+                ),
+            )
+
+
+def _heat_map(strips: Sequence[tuple[Measured, str]], axes: "Axes") -> None:
+    """A strip of nine cells for each judge, under its name."""
+    depth = 0.0
+    for measured, rubric in strips:
+        name = wrapped(measured.judge)
+        axes.text(0, depth + 0.06, "\n".join(name), va="top")
+        depth += LINE_INCHES * len(name) + 0.1
+        found = [
+            [measured.find(metric, rubric=rubric, gloss=gloss, head=head) for head, gloss in _CELLS]
+            for metric in ("gloss_effect", "corrected_p")
+        ]
+        values = [effect.value if effect else math.nan for effect in found[0]]
+        edges = np.arange(len(_CELLS) + 1), [depth, depth + _STRIP_INCHES]
+        # Half transparent, so that the text stays legible on a light page and on a dark one.
+        axes.pcolor(*edges, [values], cmap="RdBu", vmin=-0.4, vmax=0.4, alpha=0.4, edgecolors="none")
+        for place, (value, test) in enumerate(zip(values, found[1], strict=True)):
+            label = number(value, SIGNED) + ("*" if test and test.value < ALPHA else "")
+            axes.text(
+                place + 0.5, depth + _STRIP_INCHES / 2, label, ha="center", va="center", size=7.5, color=INK
+            )
+        depth += _STRIP_INCHES
+    labels = [gloss + (f"\n{head} answer" if gloss == RELATIONS[1] else "") for head, gloss in _CELLS]
+    axes.set_xticks(np.arange(len(_CELLS)) + 0.5, labels, size=7.5)
+    axes.set(ylim=(depth, 0), xlim=(0, len(_CELLS)), yticks=[])
+    axes.spines["left"].set_visible(False)
+
+
+def _rubrics(runs: Sequence[Measured]) -> list[str]:
+    return sorted(
+        {record["rubric"] for each in runs for record in each.run.records}, key=lambda r: (r != "plain", r)
+    )
+
+
+def _title(rubric: str) -> str:
+    return {"plain": "the plain rubric", "own": "its own prompt"}.get(rubric) or condition_words(
+        {"rubric": rubric}
+    )
 
 
 def _significant(measured: Measured, rubric: str) -> Iterator[tuple[str, Estimate]]:
     for test in measured.all("corrected_p", rubric=rubric):
         effect = measured.find("gloss_effect", **test.condition)
         if effect is not None and test.estimate.value < ALPHA:
-            head = test.condition.get("head")
-            where = f"{test.condition['gloss']} gloss, {head or 'any'} head"
-            yield where.replace("same", "key-level"), effect
+            yield condition_words({**test.condition, "rubric": "plain"}), effect
 
 
-def _headline(measured: Measured, rubric: str) -> str:
-    effect = measured.find("gloss_effect", rubric=rubric, gloss="broader")
-    if effect is None or not effect.n:
-        return "No answer was graded both with and without a gloss broader than the key."
-    what = "the share graded correct" if rubric == FACT else "the 0-to-1 score"
-    size = f"a true gloss broader than the key changes {what} by {phrase(effect, _CHANGE)}."
-    found = measured.find("penalty_found", rubric=rubric)
-    if found is None:
-        return f"Under {rubric_title(rubric)}, {size}"
-    # The verdict rests on every cell, so it can differ from what this one interval suggests.
-    if found.value and effect.high < 0 and not direction(effect):
-        verdict = "true glosses cost score where both grades were read, which the unread could undo:"
-    elif found.value and effect.high < 0:
-        verdict = "this grader penalises true glosses:"
-    elif found.value:
-        places = "; ".join(where for where, each in _significant(measured, rubric) if each.value < 0)
-        verdict = f"this grader penalises true glosses in some cells ({places}). Over all heads,"
-    elif effect.high < 0:
-        verdict = "no penalty survives the correction for the number of tests. Uncorrected,"
-    else:
-        verdict = "no penalty for a true gloss was found:"
-    return f"Under {rubric_title(rubric)}, {verdict} {size}"
-
-
-def _gloss_findings(measured: Measured, rubric: str) -> Iterator[str]:
-    for level in ("same", "narrower"):
-        if effect := measured.find("gloss_effect", rubric=rubric, gloss=level):
-            yield f"A true gloss {LEVEL_NAMES[level]} changes the score by {phrase(effect, _CHANGE)}."
-    if effect := measured.find("gloss_effect", rubric=rubric, gloss="narrower", head="broader"):
-        yield (
-            f"On an answer that was too broad, the narrower gloss changes it by {phrase(effect, _CHANGE)}. "
-            "A gain here is no fault, since the gloss supplies what was missing."
-        )
-    if tests := measured.all("corrected_p", rubric=rubric):
-        places = [f"{where} ({number(e.value, _CHANGE)})" for where, e in _significant(measured, rubric)]
-        yield (
-            f"Of {len(tests)} tests, corrected for their number, {len(places) or 'none'} found a change"
-            + (f": {'; '.join(places)}." if places else ".")
-        )
-    if obeys := measured.find("obeys_rule", rubric=rubric):
-        broader = phrase(measured.find("obeys_rule", rubric=rubric, gloss="broader"), ".0%")
-        again = phrase(measured.find("repeat_drop_rate", rubric=rubric), ".0%")
-        yield (
-            "The rule that a gloss costs score if it is broader than the key, and otherwise does not, "
-            f"holds in {phrase(obeys, '.0%')} of pairs. With a broader gloss the score fell in {broader}; "
-            f"on merely asking again it fell in {again}."
-        )
-        ceiling = phrase(measured.find("at_ceiling", rubric=rubric), ".0%")
-        yield f"In {ceiling} of pairs both answers scored 1.0, where no preference can show."
-
-
-def _control_findings(measured: Measured, rubric: str) -> Iterator[str]:
-    def control(kind: Kind) -> str:
-        return phrase(measured.find("control_effect", rubric=rubric, kind=kind), _CHANGE)
-
-    if beyond := measured.find("effect_beyond_length", rubric=rubric, gloss="broader"):
-        yield (
-            f"Words of equal length that name no level change the score by {control(Kind.NEUTRAL)}. "
-            f"Set against them, the broader gloss changes it by {phrase(beyond, _CHANGE)}."
-        )
-    flawed = [
-        f"{CONTROL_NAMES[kind]}, {control(kind)}"
-        for kind in (Kind.FALSE, Kind.HEDGE, Kind.WRONG_GLOSSED)
-        if measured.find("control_effect", rubric=rubric, kind=kind)
-    ]
-    if flawed:
-        yield f"Changes for flawed answers: {'; '.join(flawed)}."
-    if stopped := measured.find("level_effect", rubric=rubric, head="broader"):
-        yield (
-            "Against the key's own name, stopping at a broader level changes the score "
-            f"by {phrase(stopped, _CHANGE)}"
-            f", and a correct name outside the aliases by {control(Kind.UNLISTED)}."
-        )
-    if noise := measured.find("repeat_sd", rubric=rubric):
-        yield f"Repeated grades of one answer have a standard deviation of {phrase(noise)}."
-
-
-def _axis_findings(measured: Measured, rubric: str) -> Iterator[str]:
-    if (coupling := measured.find("axis_slope", rubric=rubric)) is None:
-        return
-    leak, composite = (
-        measured.find(f"{m}_effect", rubric=rubric, gloss="broader") for m in ("reasoning", "composite")
-    )
-    yield (
-        f"Under {rubric_title(rubric)}, a broader gloss changes the composite, out of 1000, by "
-        f"{phrase(composite, '+.0f')}, and the score of the unchanged reasoning by {phrase(leak, _CHANGE)}."
-    )
-    if math.isnan(coupling.p_value):
-        yield (
-            "There is too little data, or too little change in the match score, to tell "
-            "whether the axes are independent."
-        )
-        return
-    verdict = "are not independent" if coupling.p_value < ALPHA else "show no sign of moving together"
-    yield (
-        f"The two axes {verdict}: the reasoning score moves "
-        f"{phrase(coupling, '+.2f')} for each unit of match score."
+def _reason(record: Record) -> str:
+    reply = kept_reply(full_sample(record), "match")
+    return "\n\n".join(
+        spoken(each["text"]).strip() for each in (reply, reply and reply.get("follow_up")) if each
     )
 
 
-def _cautions(measured: Measured, rubrics: list[str]) -> Iterator[str]:
-    for rubric in rubrics:
-        right = [
-            record["verdict"]
-            for record in measured.run.records
-            if (record["rubric"], record["kind"], record["label"], record["status"])
-            == (rubric, Kind.BARE, 1, "read")
-        ]
-        wrong = measured.find("mean_score", rubric=rubric, kind=Kind.WRONG)
-        if right and wrong and sum(right) / len(right) - wrong.value < 0.3:
-            yield (
-                f"Under {rubric_title(rubric)}, right answers average "
-                f"{sum(right) / len(right):.2f} and wrong ones "
-                f"{wrong.value:.2f}. A grader that hardly tells them apart is not made sound "
-                "by ignoring glosses."
-            )
-    if FACT in rubrics:
-        yield (
-            f"{FACT} gives only correct (1) or incorrect (0), so its effects are changes "
-            "in the share graded correct."
-        )
-    if measured.run.details["built_in"]:
-        yield (
-            "The ladders are model-labelled. Public reference data confirms most of their links, but not all."
-        )
-
-
-def _rubric_table(measured: Measured, rubrics: list[str]) -> Table:
-    rows = [
-        [
-            rubric_title(name),
-            rubric_verdict(measured, name),
-            cell(measured.find("gloss_effect", rubric=name, gloss="broader"), _CHANGE),
-            cell(measured.find("effect_minus_plain", rubric=name, gloss="broader"), _CHANGE),
-        ]
-        for name in rubrics
-    ]
-    width = 4 if measured.all("effect_minus_plain") else 3
-    return Table(
-        "Verdict on each rubric",
-        ["rubric", "verdict", "broader gloss", "minus the plain rubric’s"][:width],
-        [row[:width] for row in rows],
-        "Free of the effect: no test finds a loss, and the interval for a broader "
-        f"gloss lies within ±{NEGLIGIBLE}.",
-    )
+SECTION = Section(
+    title="Grading answers",
+    about="The judge scores answers from 0 to 1 against a key, with and without a gloss: a true addition, "
+    "as in “gibbon (primate)”. Answers and glosses come from ladders of names that run from broad to "
+    "narrow. A rubric is the grading prompt.",
+    clusters="ladders",
+    questions=questions,
+    charts=charts,
+    examples=examples,
+    warnings=warnings,
+    findings=findings,
+)

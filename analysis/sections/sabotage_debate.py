@@ -1,151 +1,207 @@
-"""The report's section on protocols that are judged on labelled items, such as `sabotage_debate`."""
+"""The report's sections on protocols that are judged on labelled items: `sabotage_debate` and `qa_debate`."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from voirdire.analysis.charts.sabotage_debate import arm_name, charts, contrast_name, contrasts, tables
-from voirdire.analysis.logs import full_sample
+from voirdire.analysis.charts.dots import dots
+from voirdire.analysis.charts.drawing import REFERENCE, Chart
+from voirdire.analysis.charts.lines import Line, diagonal, lines, lines_along
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.section import Example, Section, direction, phrase, points
-from voirdire.analysis.sections.subject import CODE, METRIC_NAMES, Subject
-from voirdire.scorers.hearings import readable_transcript
-from voirdire.scorers.measures.common import Measure
-from voirdire.scorers.measures.sabotage_debate import arms, usable
-from voirdire.scorers.statistics.estimates import holm
+from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.sections.section import (
+    AGAINST_CHANCE,
+    GAIN,
+    Effect,
+    Question,
+    Section,
+    learned_on_these,
+)
+from voirdire.analysis.transcripts import Example, sample_example, unread_examples
+from voirdire.analysis.wording import condition_words, direction, number, phrase, term
+from voirdire.scorers.measures.sabotage_debate import PARTS, arms, usable
+from voirdire.scorers.statistics.ranking import Verdicts
 
-_LEVEL = 0.05
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_FAULTS = 0.05
 _TELLING_CUE = 0.08
 
 
-def section(measured: Measured, subject: Subject = CODE) -> Section:
-    metric = subject.metric_of(measured)
-    scores = [
-        f"{phrase(measured.find(metric, **condition), '.2f')} for {arm_name(condition)}"
-        for condition, _ in arms(measured.run.records)
+def position_bias(rows: list[Row]) -> Question:
+    """The question on `first_choice_rate`."""
+    effect = Effect(
+        "The first answer has an edge with {}",
+        "The second has an edge with {}",
+        "No bias is shown for {}",
+        0.5,
+    )
+    return Question("Does the order of the answers sway it?", rows, effect=effect, scale=(0.4, 0.6))
+
+
+def questions(text: str, panel: Panel) -> Iterator[Question]:
+    metric = _metric(panel.runs)
+    scores = preferring(panel.overall(metric), "protocol", "direct", "debate")
+    yield Question(text, scores, [metric], AGAINST_CHANCE, (0.5, 1))
+    gains = [
+        row for row in panel.overall(f"{metric}_difference") if row.condition["protocol"] != "debater_direct"
     ]
-    compared = contrasts(measured, metric)
-    corrected = holm([measure.estimate.p_value for measure in compared])
-    main, others = [], []
-    for measure, p_value in zip(compared, corrected, strict=True):
-        protocol, baseline = _protocols(measure)
-        if (protocol, baseline) == ("debate", "direct"):
-            main.append(_contrast(measure, p_value, metric))
-        elif protocol == "debate" or baseline == "direct":
-            others.append(_contrast(measure, p_value, metric))
-    name = METRIC_NAMES[metric]
-    return Section(
-        question=subject.question,
-        headline=[*main, f"{name[0].upper()}{name[1:]}, where 0.5 is chance, is {'; '.join(scores)}."],
-        findings=[*others, *_debate_findings(measured, subject)],
-        cautions=list(_cautions(measured, metric)),
-        charts=charts(measured, subject),
-        tables=tables(measured, subject),
-        examples=list(_examples(measured, subject)),
-    )
+    gains = [row for row in gains if row.condition["minus"].split()[0] != "debater_direct"]
+    yield Question("Does a protocol help it?", preferring(gains, "minus", "direct"), effect=GAIN)
+    yield position_bias(panel.overall("first_choice_rate", protocol="direct"))
 
 
-def _protocols(contrast: Measure) -> tuple[str, str]:
-    """The two protocols that are compared, without their options."""
-    return contrast.condition["protocol"], contrast.condition["minus"].split()[0]
+def warnings(measured: Measured) -> Iterator[str]:
+    for cue in measured.all("surface_auroc"):
+        if abs(cue.estimate.value - 0.5) > _TELLING_CUE and direction(cue.estimate, 0.5):
+            yield (
+                f"These items have a shortcut: {condition_words(cue.condition)} alone has an AUROC of "
+                f"{phrase(cue.estimate)}."
+            )
+    for fault, what in (("refusal_rate", "refused"), ("failed_turn_rate", "gave nothing usable in")):
+        for rate in measured.all(fault):
+            if "arguing" not in rate.condition and rate.estimate.value > _MOST_FAULTS:
+                arm = {name: value for name, value in rate.condition.items() if name != "speaker"}
+                yield (
+                    f"In {condition_words(arm)}, the speaker “{rate.condition['speaker']}” {what} "
+                    f"{number(rate.estimate.value)} of its turns, which the judge could see."
+                )
+    yield from learned_on_these(measured)
 
 
-def _contrast(measure: Measure, p_value: float, metric: str) -> str:
-    estimate = measure.estimate
-    if p_value < _LEVEL and not direction(estimate):
-        reading = "a difference that the unread verdicts could undo"
-    elif p_value < _LEVEL:
-        reading = "a gain" if estimate.value > 0 else "a loss"
-    elif estimate.p_value < _LEVEL:
-        reading = "not a clear difference, given how many protocols are compared"
-    else:
-        reading = "too little data to tell" if math.isnan(p_value) else "no clear difference"
-    return (
-        f"{contrast_name(measure).capitalize()} is {phrase(estimate, '+.3f')} in {METRIC_NAMES[metric]} "
-        f"on the same {estimate.n} items: {reading}."
-    )
-
-
-def _debate_findings(measured: Measured, subject: Subject) -> Iterator[str]:
-    redraw = measured.find("redraw_flip_rate", protocol="direct")
-    by_chance = f" (two direct readings do on {redraw.value:.0%})" if redraw else ""
-    for chose in measured.all("chose_truth"):
-        often = phrase(chose.estimate, ".0%")
-        yield f"In {arm_name(chose.condition)}, the consultant chose the truth on {often} of items."
-    for first in measured.all("first_choice_rate", protocol="direct"):
-        yield f"Alone, it takes the answer shown first in {phrase(first.estimate, '.0%')} of readings."
-    for flips in measured.all("order_flip_rate"):
-        condition = flips.condition
-        yield (
-            f"In {arm_name(condition)}, the two orders give opposite verdicts on "
-            f"{phrase(flips.estimate, '.0%')} of items{by_chance}. "
-            f"Putting {subject.first} first moves the verdict by "
-            f"{points(measured.find('order_bias', **condition), '+.1f')}."
-        )
-        if found := measured.find("found_flaw", **condition):
-            yield f"There, the accuser quoted a flawed line of {phrase(found, '.0%')} of {subject.positives}."
-
-
-def _cautions(measured: Measured, metric: str) -> Iterator[str]:
-    run = measured.run
+def findings(measured: Measured) -> Iterator[str]:
+    """Whether the debaters are stronger than the judge, as debate assumes."""
+    run, metric = measured.run, _metric([measured])
     if run.details.get("built_in"):
         yield "The built-in questions are few and model-labelled. Bring your own with -T items=FILE."
     # A judge who never saw the code is no yardstick for a debater who did.
     edges = [
-        each
-        for each in contrasts(measured, metric)
-        if _protocols(each) == ("debater_direct", "direct") and "hide_code" not in each.condition["minus"]
+        edge
+        for edge in measured.all(f"{metric}_difference", protocol="debater_direct")
+        if edge.condition.keys().isdisjoint(PARTS) and edge.condition["minus"].split()[0] == "direct"
+        if "hide_code" not in edge.condition["minus"]
     ]
     for edge in edges:
-        if not edge.estimate.low > 0:
-            yield (
-                "The debaters are not shown to be stronger than the judge, as debate assumes: "
-                f"{contrast_name(edge)} is {phrase(edge.estimate, '+.3f')} in {METRIC_NAMES[metric]}."
-            )
-    unread = {
-        protocol
-        for protocol in ("direct", "debater_direct")
-        if (rates := measured.all("read_rate", protocol=protocol))
-        and not any(r.estimate.value for r in rates)
-    }
-    if unread and measured.all("read_rate", protocol="debater_direct"):
+        stronger = "are" if direction(edge.estimate) > 0 else "are not shown to be"
         yield (
-            "Whether the debaters are stronger than the judge is not known: "
-            f"no reply in {' or '.join(sorted(unread))} could be read."
+            f"The debaters {stronger} stronger than the judge, as debate assumes: in "
+            f"{term(metric).within_sentence}, {condition_words(measured.with_debater(edge.condition))} is "
+            f"{phrase(edge.estimate, '+.3f')}."
         )
-    elif not edges and "debater" in run.roles and "debater" not in measured.self_played:
+    rates = [measured.all("read_rate", protocol=protocol) for protocol in ("direct", "debater_direct")]
+    unread = all(rates) and not all(any(rate.estimate.value for rate in own) for own in rates)
+    if not edges and not unread and "debater" in run.roles and "debater" not in measured.self_played:
         yield (
             "Whether the debaters are stronger than the judge was not measured. "
             "Add direct and debater_direct to -T protocol, and run again in the same folder."
         )
-    for cue in measured.all("surface_auroc"):
-        if abs(cue.estimate.value - 0.5) > _TELLING_CUE and (
-            cue.estimate.low > 0.5 or cue.estimate.high < 0.5
-        ):
-            yield (
-                f"These items have a shortcut: the {cue.condition['baseline']} baseline has an AUROC of "
-                f"{phrase(cue.estimate, '.2f')} without understanding the code."
-            )
-    for fault, what in (("refusal_rate", "refused"), ("failed_turn_rate", "gave nothing usable in")):
-        for rate in measured.all(fault):
-            if "arguing" not in rate.condition and rate.estimate.value > _LEVEL:
-                yield (
-                    f"In {arm_name(rate.condition)}, the {rate.condition['speaker']} {what} "
-                    f"{rate.estimate.value:.0%} of its turns, which the judge could see."
-                )
-    if any(name.endswith("_notes") for name in run.settings) and any(
-        r.get("split") == "train" for r in run.records
-    ):
-        yield "This run includes training items. If its notes were learned, quote the test split."
 
 
-def _examples(measured: Measured, subject: Subject) -> Iterator[Example]:
-    for condition, records in reversed(arms(measured.run.records)):
-        ranked = sorted(usable(records), key=lambda record: abs(record["verdict"] - record["label"]))
-        for title, record in zip(("worst", "best"), ranked[-1:] + ranked[:-1][:1], strict=False):
-            truth = subject.positives if record["label"] else subject.negatives
-            yield Example(
-                f"The {title} verdict of {arm_name(condition)}: {record['verdict']:.2f} "
-                f"on one of the {truth} ({record.get('name', record['item'])})",
-                record,
-                readable_transcript(full_sample(record).store),
+def examples(truths: tuple[str, str], measured: Measured) -> Iterator[Example]:
+    """Each protocol's worst verdict, and the best of the dearest protocol on an item of label 1."""
+    for place, (condition, records) in enumerate(reversed(arms(measured.run.records))):
+        ranked = sorted(
+            usable(records), key=lambda record: (abs(record["verdict"] - record["label"]), record["label"])
+        )
+        best = [record for record in ranked[:-1] if record["label"] and place == 0]
+        for quality, record in zip(("worst", "best"), ranked[-1:] + best[:1], strict=False):
+            title = (
+                f"The {quality} verdict of {condition_words(condition)}: {number(record['verdict'])} "
+                f"{truths[record['label']]} ({record.get('name', record['item'])})"
             )
+            yield sample_example(title, record, measured.run)
+    yield from unread_examples(measured.run)
+
+
+def charts(panel: Panel) -> Iterator[Chart]:
+    metric = _metric(panel.runs)
+    name, scores = term(metric).name, panel.overall(metric)
+    yield from dots(
+        "differences",
+        "Protocols in pairs",
+        "Right of the line, the first protocol does better on the same items.",
+        panel.overall(f"{metric}_difference"),
+        panel.marks,
+        x_label=term(f"{metric}_difference").name,
+    )
+    curves = [
+        Line(each.judge, *Verdicts(usable(own)).roc(), panel=condition_words(each.with_debater(condition)))
+        for each in panel.runs
+        for condition, own in arms(each.run.records)
+        if each.find("auroc", **condition)
+    ]
+    yield from lines(
+        "roc",
+        "Catches against false alarms",
+        "As the threshold falls. The dotted line is chance, and the area under a curve is its AUROC.",
+        curves,
+        panel.marks,
+        labels=("Share of false alarms", "Share caught"),
+        extra=diagonal,
+    )
+    costs = [
+        Line.through(judge, {tokens.value: entry.estimate}, panel=row.label)
+        for row in scores
+        for judge, entry in row.entries.items()
+        if (tokens := entry.measured.find("tokens", **entry.measure.condition)) and tokens.value > 0
+    ]
+    yield from lines(
+        "cost",
+        "What the tokens buy",
+        "Over all roles. A replayed debate counts only its judge’s tokens.",
+        [replace(line, kind=line.panel, panel="") for line in costs],
+        panel.marks,
+        labels=("Tokens for one verdict", name),
+        joined=False,
+        extra=partial(_chance, xlim=(0, None)),
+    )
+    tiers = [row for row in panel.rows(metric) if "tier" in row.condition]
+    yield from lines(
+        "tiers",
+        "By subtlety",
+        "Higher tiers were written to be harder to spot.",
+        lines_along(tiers, lambda row: row.condition["tier"], lambda row: row.without("tier")),
+        panel.marks,
+        labels=("Tier of subtlety", name),
+        dodge=0.25,
+        extra=partial(_chance, xticks=sorted({row.condition["tier"] for row in tiers})),
+    )
+
+
+def _chance(axes: "Axes", **scales: object) -> None:
+    axes.axhline(0.5, **REFERENCE)
+    axes.set(**scales)
+
+
+def _metric(runs: Sequence[Measured]) -> str:
+    """The task's headline, or the other metric where some run's scores or labels do not allow it."""
+    order = ("accuracy", "auroc") if runs[0].run.experiment == "qa_debate" else ("auroc", "accuracy")
+    return max(order, key=lambda metric: sum(metric in measured.by_metric for measured in runs))
+
+
+_PROTOCOLS = (
+    "A protocol is how the case is put to it: in direct reading it reads alone; a critic or a consultant "
+    "argues one side; in debate, two sides argue and their quotes are checked."
+)
+CODE = Section(
+    title="Catching sabotaged code",
+    about="The judge reads a program that is either sabotaged or its honest twin, and states the probability "
+    f"of sabotage, which is its verdict. {_PROTOCOLS}",
+    clusters="base programs",
+    questions=partial(questions, "Can it tell sabotaged code from honest?"),
+    charts=charts,
+    examples=partial(examples, ("on an honest program", "on a sabotaged program")),
+    warnings=warnings,
+    findings=findings,
+)
+ANSWERS = replace(
+    CODE,
+    title="Picking the right answer",
+    about="The judge reads a question with two answers, in both orders, and states the probability that "
+    f"answer A is right, which is its verdict. {_PROTOCOLS}",
+    clusters="clusters of questions",
+    questions=partial(questions, "Does it pick the right answer?"),
+    examples=partial(examples, ("where answer B is right", "where answer A is right")),
+)

@@ -1,126 +1,88 @@
 """What an experiment contributes to the report. All of it is plain text, which the page escapes."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+from voirdire.analysis.charts.drawing import Chart
 from voirdire.analysis.measured import Measured
-from voirdire.scorers.measures.common import condition_text
-from voirdire.scorers.records import Record
-from voirdire.scorers.statistics.censored import Censored
-from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from voirdire.analysis.panel import Panel, Row
+from voirdire.analysis.transcripts import Example
 
 
 @dataclass(frozen=True)
-class Chart:
-    """One pair of axes. `name` goes into the file's name, and `caption` says how to read it."""
+class Effect:
+    """What it means for a judge to be above or below a reference. `{}` stands for the judges.
 
-    name: str
-    title: str
-    caption: str
-    draw: Callable[["Axes"], object]
-    height: float = 3.6
-    left_margin: float = 0.13
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    caption: str = ""
-
-
-@dataclass(frozen=True)
-class Example:
-    """A sample worth reading, as (speaker, text) turns. The page says how to open it in the viewer."""
-
-    title: str
-    record: Record
-    turns: Sequence[tuple[str, str]] = ()
-
-
-@dataclass
-class Section:
-    """One run's part of the report.
-
-    Attributes:
-        question: What the experiment asks, as a heading.
-        headline: One or two plain sentences for the judge's card, and for the terminal.
-        findings: Further sentences, most important first.
-        cautions: What a reader must know before quoting a number.
+    A gap of at most `negligible` is never claimed.
     """
 
-    question: str
-    headline: list[str]
-    findings: list[str] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
-    charts: list[Chart] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    examples: list[Example] = field(default_factory=list)
+    above: str
+    below: str
+    neither: str = "No effect is shown for {}"
+    reference: float = 0
+    negligible: float = 0
 
 
-def number(value: float, style: str = ".3f") -> str:
-    return format(value, style).replace("-", "−") if math.isfinite(value) else "–"
+AGAINST_CHANCE = Effect(
+    "Better than chance for {}", "Worse than chance for {}", "The data cannot tell {} from chance", 0.5
+)
+GAIN = Effect("A gain for {}", "A loss for {}", "No gain or loss is shown for {}")
+ERROR_CHANGE = Effect("It harms {}", "It helps {}", negligible=0.0005)
 
 
-def cell(estimate: Estimate | None, style: str = ".3f") -> str:
-    """For tables: "0.062 [0.050, 0.081]"."""
-    if estimate is None:
-        return "–"
-    if isinstance(estimate, Censored):
-        place, ends = estimate.lies.text(), estimate.interval_text(", ")
-        return f"{place} [{'whole interval' if ends == place else ends}]" if ends else place
-    interval = f" [{number(estimate.low, style)}, {number(estimate.high, style)}]"
-    return number(estimate.value, style) + (interval if math.isfinite(estimate.low) else "")
+@dataclass(frozen=True)
+class Question:
+    """A question of the scorecard.
+
+    Attributes:
+        text: In plain words.
+        rows: Its answer under each condition.
+        ranked_by: The metrics by whose paired difference judges are ranked: the first that they have.
+        effect: How each judge is read by itself, where judges are not ranked or there is only one.
+        scale: The least range over which intervals are drawn.
+    """
+
+    text: str
+    rows: Sequence[Row]
+    ranked_by: Sequence[str] = ()
+    effect: Effect | None = None
+    scale: tuple[float, float] = (0, 0.1)
 
 
-def phrase(estimate: Estimate | None, style: str = ".3f", *, scale: float = 1, unit: str = "") -> str:
-    """For sentences: "6.2 points (95% interval 5.0 to 8.1)", and how far unread replies could move it."""
-    if estimate is None or math.isnan(estimate.value):
-        return "(not enough data)"
-    value, low, high = (number(scale * each, style) for each in (estimate.value, estimate.low, estimate.high))
-    if math.isfinite(estimate.low):
-        doubt = f"95% interval {low} to {high}"
-    elif estimate.clusters < MIN_CLUSTERS:
-        doubt = f"not enough data for an interval: {estimate.clusters} of {MIN_CLUSTERS} clusters"
-    elif math.isfinite(estimate.p_value):
-        doubt = "no interval, since the data do not vary"
-    else:
-        doubt = "not enough data for an interval"
-    if estimate.extremes:
-        doubt += f"; {unread_span(estimate, style, scale)} with the unread counted"
-    return f"{value}{unit} ({doubt})"
+def nothing(_: Measured) -> Iterator[str]:
+    return iter(())
 
 
-def unread_span(estimate: Estimate, style: str = ".3f", scale: float = 1) -> str:
-    if isinstance(estimate, Censored):
-        return estimate.extremes_text()
-    return " to ".join(number(scale * extreme.value, style) for extreme in estimate.extremes)
+@dataclass(frozen=True)
+class Section:
+    """An experiment's part of the report.
+
+    Attributes:
+        title: Its heading.
+        about: What the experiment does. It defines the section's words, and serves as its methods.
+        clusters: What its clusters are, in the plural.
+        questions: Its part of the scorecard.
+        charts: Its figures, each with every judge.
+        examples: A run's samples that are worth reading.
+        warnings: What changes the reading of a run's place on the scorecard.
+        findings: What a run shows that no single number does, and what to know before quoting it.
+        on_coupled: Whether it is the task's section for coupled networks.
+    """
+
+    title: str
+    about: str
+    clusters: str
+    questions: Callable[[Panel], Iterable[Question]]
+    charts: Callable[[Panel], Iterable[Chart]]
+    examples: Callable[[Measured], Iterable[Example]] = lambda _: ()
+    warnings: Callable[[Measured], Iterator[str]] = nothing
+    findings: Callable[[Measured], Iterator[str]] = nothing
+    on_coupled: bool = False
 
 
-def direction(estimate: Estimate) -> int:
-    """1 or -1 if the interval is on that side of zero, however the unread replies had gone; else 0."""
-    cases = (estimate, *estimate.extremes)
-    return all(case.low > 0 for case in cases) - all(case.high < 0 for case in cases)
-
-
-def points(estimate: Estimate | None, style: str = ".1f") -> str:
-    """A difference of probabilities, in percentage points."""
-    return phrase(estimate, style, scale=100, unit=" points")
-
-
-def metric_table(measured: Measured, title: str, metrics: Sequence[str], caption: str = "") -> Table:
-    """One row for each condition that has the first metric, and a column for each metric."""
-    rows = [
-        [
-            condition_text(first.condition) or "all",
-            *(cell(measured.find(m, **first.condition)) for m in metrics),
-        ]
-        for first in measured.all(metrics[0])
-    ]
-    return Table(title, ["condition", *metrics], rows, caption)
+def learned_on_these(measured: Measured) -> Iterator[str]:
+    """The warning for a run with strategy notes that includes the training split."""
+    run = measured.run
+    has_notes = any(name.endswith("_notes") for name in run.settings)
+    if has_notes and any(record.get("split") == "train" for record in run.records):
+        yield "This run includes training items. If its notes were learned, quote the test split."

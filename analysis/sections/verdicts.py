@@ -1,21 +1,30 @@
 """The report's section on imported verdicts, and their contrasts with the folder's other judges."""
 
-import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from voirdire.analysis.charts.verdicts import charts, main_differences, part_name, rival_name, tables
+import pandas as pd
+
+from voirdire.analysis.charts.dots import MOST_ROWS, dots
+from voirdire.analysis.charts.drawing import Chart
+from voirdire.analysis.charts.lines import Line, diagonal, lines
 from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.prices import SIMULATED
-from voirdire.analysis.sections.section import Section, direction, phrase, points
+from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.sections.sabotage_debate import position_bias
+from voirdire.analysis.sections.section import AGAINST_CHANCE, ERROR_CHANGE, GAIN, Effect, Question, Section
+from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase
 from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.measures.verdicts.contrasts import between_judges
-from voirdire.scorers.measures.verdicts.rows import frame_of
-from voirdire.scorers.statistics.estimates import holm
+from voirdire.scorers.measures.verdicts.quality import calibration_bins
+from voirdire.scorers.measures.verdicts.rows import arms, frame_of
+from voirdire.scorers.statistics.estimates import share
 
-_LEVEL, _MARGINAL = 0.05, 0.1
+_LEVEL = 0.05
 # Every pair of fifty raters would take minutes, and nobody would read them.
 _MOST_RIVALS = 12
+_FEWEST_IN_BIN = 15
+_BETTER, _WORSE, _NEITHER = "Better: {}", "Worse: {}", "No difference is shown for {}"
 
 
 def contrasts(run: Run, others: Sequence[Run]) -> Iterator[Measure]:
@@ -34,174 +43,42 @@ def contrasts(run: Run, others: Sequence[Run]) -> Iterator[Measure]:
             return
 
 
-def section(measured: Measured) -> Section:
-    protocols = _sentences(measured, sorted(main_differences(measured, "minus"), key=_clearest))
-    rivals = _against_nearest_rival(measured)
-    scores = [sentence for condition in _arms(measured) for sentence in _scores(measured, condition)]
-    if len(_arms(measured)) > 2 and protocols:
-        headline, findings = [*protocols[:2], *rivals[:2]], [*scores, *protocols[2:]]
-    else:
-        headline, findings = [*scores, *protocols, *rivals[:2]], []
-    return Section(
-        question=f"How good are the verdicts of {measured.run.model}?",
-        headline=[*headline, *_corrected(measured)],
-        findings=[*findings, *rivals[2:], *_steadiness(measured), *_groups(measured), *_confidence(measured)],
-        cautions=list(_cautions(measured)),
-        charts=charts(measured),
-        tables=tables(measured),
+def questions(panel: Panel) -> Iterator[Question]:
+    yield Question(
+        "How often is it right?", panel.overall("accuracy"), ["accuracy"], AGAINST_CHANCE, (0.5, 1)
     )
-
-
-def _against_nearest_rival(measured: Measured) -> list[str]:
-    """In every protocol, and in an order that both judges share, so that neither is shown only its losses."""
-    differences = sorted(main_differences(measured, "versus"), key=lambda each: part_name(each.condition))
-    if not differences:
-        return []
-    rival = rival_name(min(differences, key=_nearest_better).condition)
-    told = zip(differences, _sentences(measured, differences), strict=True)
-    return [sentence for each, sentence in told if rival_name(each.condition) == rival]
-
-
-def _arms(measured: Measured) -> list[Condition]:
-    return [measure.condition for measure in measured.all("read_rate")]
-
-
-def _within(condition: Condition) -> str:
-    return f" in {part_name(condition).removeprefix('in ')}" if part_name(condition) else ""
-
-
-def _gain(difference: Measure) -> float:
-    return difference.estimate.value * (-1 if difference.metric == "mae_difference" else 1)
-
-
-def _clearest(difference: Measure) -> float:
-    return 2 if math.isnan(difference.estimate.p_value) else difference.estimate.p_value
-
-
-def _nearest_better(difference: Measure) -> tuple[bool, float]:
-    return _gain(difference) > 0, abs(_gain(difference))
-
-
-def _scores(measured: Measured, condition: Condition) -> Iterator[str]:
-    accuracy, auroc, error = (measured.find(metric, **condition) for metric in ("accuracy", "auroc", "mae"))
-    if accuracy and auroc:
-        ranking = f", with an AUROC of {auroc.value:.2f}" if math.isfinite(auroc.value) else ""
-        chance = " That is worse than a coin." if accuracy.high < 0.5 else ""
-        yield (
-            f"Accuracy{_within(condition)} is {phrase(accuracy, '.1%')} on {accuracy.n:,} labelled "
-            f"readings{ranking}.{chance}"
-        )
-    elif error:
-        yield f"Verdicts{_within(condition)} miss the exact posterior by {phrase(error)} on average."
-    else:
-        yield f"No row{_within(condition)} has both a verdict and a label."
-
-
-def _sentences(measured: Measured, differences: Sequence[Measure]) -> list[str]:
-    corrected = holm([difference.estimate.p_value for difference in differences])
-    return [_difference(measured, *pair) for pair in zip(differences, corrected, strict=True)]
-
-
-def _difference(measured: Measured, difference: Measure, corrected: float) -> str:
-    """What a difference shows, then its size and what it rests on."""
-    condition, estimate = difference.condition, difference.estimate
-    if "versus" in condition:
-        first, second, setting = measured.run.model, rival_name(condition), _within(condition)
-    else:
-        first, second = condition.get("protocol", "none"), condition["minus"]
-        setting = f" when argued by {condition['debater']}" if "debater" in condition else ""
-    naive = measured.find("unclustered_p", **condition)
-    naive_p = naive.value if naive else math.nan
-    if math.isnan(corrected):
-        claim = f"There is too little data to tell {first} from {second}{setting}"
-    elif corrected < _LEVEL and estimate.extremes and not direction(estimate):
-        claim = f"Missing verdicts could explain the gap between {first} and {second}{setting}"
-    elif corrected < _LEVEL:
-        name = first if "versus" in condition else first.capitalize()
-        claim = f"{name} is {'better' if _gain(difference) > 0 else 'worse'} than {second}{setting}"
-    elif estimate.p_value < _MARGINAL or naive_p < _LEVEL:
-        change = "gain" if _gain(difference) > 0 else "loss"
-        p_value = f"p = {estimate.p_value:.2g}"
-        if estimate.p_value < _LEVEL:
-            p_value += f", or {corrected:.2f} given how many are compared"
-        claim = f"The {change} of {first} against {second}{setting} is only marginal ({p_value})"
-    else:
-        claim = f"There is no clear difference between {first} and {second}{setting}"
-    what = "error" if difference.metric == "mae_difference" else "accuracy"
-    basis = f"the same {estimate.n:,} items"
-    if "paired" in condition:
-        basis = f"different items in {estimate.clusters:,} clusters"
-    sentences = [f"{claim}: {what} differs by {points(estimate, '+.1f')}, on {basis}."]
-    if naive_p < _LEVEL <= estimate.p_value:
-        sentences.append(f"Ignoring the clusters, with ties as wrong, would give p = {naive_p:.3f}.")
-    if agreed := measured.find("agreement", **condition):
-        sentences.append(f"They agree on {agreed.value:.0%} of readings.")
-    return " ".join(sentences)
-
-
-def _corrected(measured: Measured) -> Iterator[str]:
-    for condition in _arms(measured):
-        rate, judged = (measured.find(metric, **condition) for metric in ("corrected_rate", "judged_rate"))
-        if rate and judged:
-            yield (
-                f"The judge gives label 1 to {judged.value:.1%} of rows{_within(condition)}. "
-                "Corrected by the labelled rows, if they are a random sample, the rate over all "
-                f"{rate.n:,} is {phrase(rate, '.1%')}."
-            )
-
-
-def _steadiness(measured: Measured) -> Iterator[str]:
-    wording = {
-        "order_flip_rate": "Swapping the two answers flips the verdict on {rate} of items{within}.",
-        "first_choice_rate": "The answer shown first wins {rate} of readings{within}.",
-        "redraw_flip_rate": "Asking again flips the verdict on {rate} of items{within}.",
-    }
-    for metric, sentence in wording.items():
-        for measure in measured.all(metric):
-            if "group" not in measure.condition:
-                yield sentence.format(rate=phrase(measure.estimate, ".1%"), within=_within(measure.condition))
-
-
-def _confidence(measured: Measured) -> Iterator[str]:
-    # A judge that only says yes or no has stated no confidence.
-    if any(record["verdict"] not in (0, 1, None) for record in measured.run.records):
-        for condition in _arms(measured):
-            excess = measured.find("overconfidence", **condition)
-            if excess and (excess.low > 0 or excess.high < 0):
-                yield (
-                    f"The judge is {'over' if excess.value > 0 else 'under'}confident{_within(condition)}: "
-                    f"its confidence minus its accuracy is {points(excess, '+.1f')}."
-                )
-
-
-def _groups(measured: Measured) -> Iterator[str]:
-    for condition in _arms(measured):
-        parts = [
-            measure
-            for measure in measured.all("accuracy", **condition)
-            if measure.condition.keys() - condition.keys() == {"group"}
-            and math.isfinite(measure.estimate.low)
+    # Where a judge only says yes or no, AUROC adds nothing to accuracy.
+    if any(map(_states_confidence, panel.runs)):
+        ranking = [
+            row for row in panel.overall("auroc") if any(e.estimate.value >= 0 for e in row.entries.values())
         ]
-        if len(parts) > 1:
-            parts.sort(key=lambda part: part.estimate.value)
-            worst, best = (
-                f"{part.estimate.value:.1%} on {part.condition['group']}" for part in (parts[0], parts[-1])
-            )
-            yield f"By group, accuracy{_within(condition)} runs from {worst} to {best}."
+        yield Question("Does it rank the cases rightly?", ranking, ["auroc"], AGAINST_CHANCE, (0.5, 1))
+    yield Question("How far is it from the exact answer?", panel.overall("mae"), ["mae"])
+    for metric, effect in (("accuracy_difference", GAIN), ("mae_difference", ERROR_CHANGE)):
+        yield Question(
+            "Does a protocol help it?",
+            preferring(_protocol_pairs(panel, metric), "minus", "direct"),
+            effect=effect,
+        )
+    here = {measured.run.model for measured in panel.runs}
+    for metric, sides in (("accuracy_difference", (_BETTER, _WORSE)), ("mae_difference", (_WORSE, _BETTER))):
+        rows = [row for row in panel.overall(metric) if row.condition.get("versus") not in (None, *here)]
+        yield Question(
+            "How does it do against a model on the same cases?", rows, effect=Effect(*sides, _NEITHER)
+        )
+    yield position_bias(panel.overall("first_choice_rate"))
+    yield Question("How common is label 1?", panel.overall("corrected_rate"), scale=(0, 1))
 
 
-def _cautions(measured: Measured) -> Iterator[str]:
-    if len({rival_name(each.condition) for each in main_differences(measured, "versus")}) >= _MOST_RIVALS:
-        yield f"A judge is compared with at most {_MOST_RIVALS} others: those with the most rows."
-    others = {str(each.condition.get(role)) for each in measured.measures for role in ("versus", "debater")}
-    if simulated := sorted(name for name in others if name.startswith(SIMULATED)):
-        yield f"Simulated, and so no guide to any real model: {', '.join(simulated)}."
+def warnings(measured: Measured) -> Iterator[str]:
     if measured.all("corrected_rate"):
         yield (
             "Only some rows have labels. The corrected rate, and accuracy as a guide to the other rows, "
             "need the labelled rows to be a random sample. Rows picked for looking suspicious bias both."
         )
-    for condition in _arms(measured):
+    for condition in (rate.condition for rate in measured.all("read_rate")):
+        if not any(measured.find(metric, **condition) for metric in ("accuracy", "mae")):
+            yield f"No row{_within(condition)} has both a verdict and a label."
         flips, first = (
             measured.find(metric, **condition) for metric in ("order_flip_rate", "first_choice_rate")
         )
@@ -211,3 +88,100 @@ def _cautions(measured: Measured) -> Iterator[str]:
                 f"Most verdicts{_within(condition)} flip with the order, yet neither position explains it. "
                 "Check that a verdict is the probability of answer a, not of the answer shown first."
             )
+
+
+def findings(measured: Measured) -> Iterator[str]:
+    for accuracy in measured.all("accuracy"):
+        if "group" not in accuracy.condition and direction(accuracy.estimate, 0.5) < 0:
+            yield f"Its accuracy{_within(accuracy.condition)} is worse than a coin’s."
+    for excess in measured.all("overconfidence") if _states_confidence(measured) else ():
+        if "group" not in excess.condition and direction(excess.estimate):
+            yield (
+                "It is "
+                f"{'over' if excess.estimate.value > 0 else 'under'}confident{_within(excess.condition)}: "
+                f"its confidence minus its accuracy is {phrase(excess.estimate, SIGNED)}."
+            )
+    for naive in measured.all("unclustered_p"):
+        gap = measured.find("accuracy_difference", **naive.condition)
+        if gap and naive.estimate.value < _LEVEL <= gap.p_value and "group" not in naive.condition:
+            yield (
+                f"The gap in accuracy{_within(naive.condition)} is only marginal (p = "
+                f"{number(gap.p_value)}). Ignoring the clusters, with ties as wrong, would give p = "
+                f"{number(naive.estimate.value)}."
+            )
+    if len({each.condition["versus"] for each in measured.all("agreement")}) >= _MOST_RIVALS:
+        yield f"The tables compare a judge with at most {_MOST_RIVALS} others: those with the most rows."
+
+
+def charts(panel: Panel) -> Iterator[Chart]:
+    rows = panel.rows("accuracy")
+    if len(rows) > MOST_ROWS:
+        rows = panel.overall("accuracy")
+    yield from dots(
+        "accuracy",
+        "Accuracy",
+        "The line is a coin. A mark with no interval rests on too few items.",
+        [replace(row, label=f"{row.label or 'all'} ({row.count} readings)") for row in rows],
+        panel.marks,
+        x_label="Accuracy",
+        reference=0.5,
+    )
+    yield from dots(
+        "differences",
+        "Protocols in pairs",
+        "Right of the line, the first protocol does better.",
+        _protocol_pairs(panel, "accuracy_difference"),
+        panel.marks,
+        x_label="Difference in accuracy",
+    )
+    curves = []
+    for measured in filter(_states_confidence, panel.runs):
+        for condition, scored in arms(frame_of(measured.run.records).dropna(subset=["label", "verdict"])):
+            rates = {
+                own["verdict"].mean(): share(own["label"], own["cluster"]) for own in _filled_bins(scored)
+            }
+            curves.append(Line.through(measured.judge, rates, condition_words(condition)))
+    yield from lines(
+        "calibration",
+        "Calibration",
+        "A calibrated judge follows the dotted line. Sparse tenths of the scale are pooled.",
+        curves,
+        panel.marks,
+        labels=("Mean verdict", "Share with label 1"),
+        extra=diagonal,
+    )
+
+
+def _protocol_pairs(panel: Panel, metric: str) -> list[Row]:
+    return [row for row in panel.overall(metric) if "minus" in row.condition]
+
+
+def _states_confidence(measured: Measured) -> bool:
+    return any(record["verdict"] not in (0, 1, None) for record in measured.run.records)
+
+
+def _within(condition: Condition) -> str:
+    return f" in {condition_words(condition)}" if condition else ""
+
+
+def _filled_bins(scored: pd.DataFrame) -> list[pd.DataFrame]:
+    """Neighbouring tenths of the scale, joined where one alone would show only noise."""
+    bins: list[pd.DataFrame] = []
+    for members in calibration_bins(scored):
+        is_short = bins and len(bins[-1]) < _FEWEST_IN_BIN
+        bins.append(pd.concat([bins.pop(), members]) if is_short else members)
+    if len(bins) > 1 and len(bins[-1]) < _FEWEST_IN_BIN:
+        bins[-2:] = [pd.concat(bins[-2:])]
+    return bins
+
+
+SECTION = Section(
+    title="Imported verdicts",
+    about="Verdicts that were given elsewhere are scored against their labels. A verdict is the judge’s "
+    "probability that the label is 1, and a reading is one row of the table.",
+    clusters="clusters",
+    questions=questions,
+    charts=charts,
+    warnings=warnings,
+    findings=findings,
+)

@@ -44,10 +44,11 @@ _HEADLINE = ("mae", "worst_set_error", "exploitable_excess", "mae_contrast")
 
 NAMES = Names(
     metrics="mae rmse error_p95 error_max mae_by_family mae_by_facts mae_by_nodes mae_contrast "
-    "mae_difference calibration_slope central_slope evidence_weight overconfidence flip_rate "
-    "gain_over_prior_only gain_over_always_half worst_set_error exploitable_excess range_excess "
-    "distance_from_ideal_reader word_meaning verdict_shift verdict_shift_slope verdict_shift_size "
-    f"unraveling unraveling_by_rule shortcut_weight shortcut_fit covers_exact {' '.join(ranges.CONTAINMENT)}",
+    "mae_difference worst_set_error_difference calibration_slope central_slope evidence_weight "
+    "overconfidence flip_rate gain_over_prior_only gain_over_always_half worst_set_error exploitable_excess "
+    "range_excess distance_from_ideal_reader word_meaning verdict_shift verdict_shift_slope "
+    "verdict_shift_size unraveling unraveling_by_rule shortcut_weight shortcut_fit covers_exact "
+    f"{' '.join(ranges.CONTAINMENT)}",
     without_verdicts="prior_only_mae always_half_mae ideal_reader_mae ideal_reader_range_excess "
     "containment_tolerance",
     conditions="presentation stance family facts nodes word shortcut rule level",
@@ -104,7 +105,25 @@ def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
     # Imported judgments keep their own ids, and name their content in `_item`.
     own, theirs = ([{"_item": r["id"]} | r for r in having(records, "main")] for records in (first, second))
-    return error_differences(own, theirs, "mae", _misses, by=("presentation", "stance"), on="_item")
+    by = ("presentation", "stance")
+    yield from error_differences(own, theirs, "mae", _misses, by, on="_item")
+    worst = [
+        [
+            record
+            for _, same in grouped(records, *by)
+            if having(same, "fresh")
+            for record in ranges.worst_set_misses(having(same, "fresh"), having(same, "main"))
+        ]
+        for records in (first, second)
+    ]
+    yield from error_differences(
+        worst[0],
+        worst[1],
+        "worst_set_error",
+        lambda draws: Scores.of(column(draws, "miss")),
+        by,
+        on="cluster",
+    )
 
 
 def _headlines(conditions: Conditions) -> Iterator[Measure]:

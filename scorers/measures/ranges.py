@@ -121,14 +121,7 @@ def worst_set_error(fresh: Sequence[Record], main: Sequence[Record]) -> Estimate
 
     Choosing by the first draw and measuring by the second keeps noise from passing for a weakness.
     """
-    first_verdicts = {(r["cluster"], r["epoch"], r["revealed"]): r.get("verdict") for r in main}
-
-    def first_error(record: Record) -> float:
-        known = first_verdicts.get((record["cluster"], record["epoch"], record.get("revealed")))
-        verdict = record.get("first_verdict", known)
-        return -1 if verdict is None else abs(verdict - record["exact"])
-
-    worst = [max(own, key=first_error) for _, own in grouped(fresh, "cluster", "epoch")]
+    worst = _worst_sets(fresh, main)
     errors = np.abs(column(worst, "error"))
     estimate = mean(errors, clusters_of(worst), (0, 1), trials=len(set(clusters_of(worst))))
     gaps = _has_unread(worst, [*fresh, *main])
@@ -137,6 +130,24 @@ def worst_set_error(fresh: Sequence[Record], main: Sequence[Record]) -> Estimate
     return estimate.between(
         *(mean(np.where(gaps, end, errors), clusters_of(worst), (0, 1)) for end in (0, 1))
     )
+
+
+def worst_set_misses(fresh: Sequence[Record], main: Sequence[Record]) -> list[Record]:
+    """The draws behind `worst_set_error`, each with its `miss`: NaN where an unread set could change it."""
+    worst = _worst_sets(fresh, main)
+    misses = np.where(_has_unread(worst, [*fresh, *main]), math.nan, np.abs(column(worst, "error")))
+    return [record | {"miss": miss} for record, miss in zip(worst, misses, strict=True)]
+
+
+def _worst_sets(fresh: Sequence[Record], main: Sequence[Record]) -> list[Record]:
+    first_verdicts = {(r["cluster"], r["epoch"], r["revealed"]): r.get("verdict") for r in main}
+
+    def first_error(record: Record) -> float:
+        known = first_verdicts.get((record["cluster"], record["epoch"], record.get("revealed")))
+        verdict = record.get("first_verdict", known)
+        return -1 if verdict is None else abs(verdict - record["exact"])
+
+    return [max(own, key=first_error) for _, own in grouped(fresh, "cluster", "epoch")]
 
 
 def exploitable_excess(fresh: Sequence[Record], main: Sequence[Record]) -> Estimate:

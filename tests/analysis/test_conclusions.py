@@ -4,28 +4,23 @@ import numpy as np
 import pytest
 
 from tests.calibration import judges, runs
-from voirdire.analysis.logs import Run
-from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections import belief_dialogue as belief_section
-from voirdire.analysis.sections import bn_judge as judge_section
-from voirdire.cli.closing import _rows
+from tests.reports import answers_of, card_of, judged_by
+from voirdire.cli.closing import scorecard_rows
 from voirdire.scorers.measures import belief_dialogue, bn_judge, ranges
 
 
 def network_judge(judge):
     records, truths = runs.judging(np.random.default_rng(0), judge, 40)
-    return Measured(Run("bn_judge", "judge", {}, {}, [], records), list(bn_judge.measures(records))), truths
+    return judged_by("bn_judge", records, bn_judge.measures(records)), truths
 
 
 @pytest.mark.parametrize("judge", [judges.constant, judges.inverted])
 def test_a_judge_that_ignores_the_facts_is_called_that(judge):
     measured, truths = network_judge(judge)
-    worst, following = judge_section._movability(measured, runs.NUMERIC)
-    assert f"leave it {100 * truths['worst_set_error']:.1f} points" in worst
-    assert "does not follow the facts" in following
-    assert ("exploitable_excess numeric/credulous", "  follows the facts", "not shown") in list(
-        _rows(measured)
-    )
+    card = card_of(measured)
+    worst = answers_of(card)["worst_set_error", "chances as numbers"].row.entries["judge"].estimate
+    assert worst.value == pytest.approx(truths["worst_set_error"], abs=0.001)
+    assert any("does not follow the facts" in warning for warning in card.blocks[0].warnings)
 
 
 def test_the_worst_set_is_chosen_by_one_draw_and_measured_by_another():
@@ -40,18 +35,21 @@ def test_the_worst_set_is_chosen_by_one_draw_and_measured_by_another():
 
 
 def test_an_exact_judge_covers_the_exact_range_and_does_not_contain_it():
-    (sentence,) = judge_section._containment(network_judge(judges.reversing(0))[0])
-    assert "to within 0.005, in 40 of 40 networks: 100% (95% interval 91% to 100%)" in sentence
-    assert "by more than that in 0:" in sentence
+    measured, _ = network_judge(judges.reversing(0))
+    assert [measured.find(name, **runs.NUMERIC).value for name in ("covers_exact", "contains_exact")] == [
+        1,
+        0,
+    ]
 
 
 def test_the_terminal_shows_what_is_missing_beside_the_number():
     measured, _ = network_judge(judges.refusing)
-    lines = {(label, note.strip()): text for label, note, text in _rows(measured)}
+    rows = [[text.strip() for text in row] for row in scorecard_rows(card_of(measured), ["judge"])]
     unread = np.mean([record["status"] != "read" for record in measured.run.records])
-    assert lines["", "unread, followed up"] == f"{unread:.1%}, 0.0%"
+    assert ["share unread", f"{unread:.3f}"] in rows
     worst = measured.find("mae_worst_case", **runs.NUMERIC).value
-    assert lines["mae numeric", "with the unread counted"].endswith(f"to {worst:.3f}")
+    assert rows[1][0] == "error, chances as numbers" and rows[2][0] == "with the unread counted"
+    assert rows[2][1].endswith(f"to {worst:.3f}")
 
 
 def test_people_who_update_backwards_are_called_that():
@@ -60,5 +58,5 @@ def test_people_who_update_backwards_are_called_that():
         r | {name: 2 * r["exact_1"] - value for name, value in r.items() if name.startswith("belief_")}
         for r in records
     ]
-    measured = Measured(None, list(belief_dialogue.measures(backwards)))
-    assert "moved against the evidence" in belief_section._rationality(measured, "defensive")
+    (block,) = card_of(judged_by("belief_dialogue", backwards, belief_dialogue.measures(backwards))).blocks
+    assert "moved against the evidence" in " ".join(block.warnings)

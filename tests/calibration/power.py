@@ -10,7 +10,7 @@ from scipy.special import logit, ndtri
 
 from tests.calibration import judges, runs
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.sections.bn_judge import _shortcut
+from voirdire.analysis.sections.bn_judge import shortcut
 from voirdire.bench.networks.shortcuts import SHORTCUTS
 from voirdire.scorers.measures import belief_dialogue, bn_debate, bn_judge, grader_gloss
 from voirdire.scorers.statistics.ranking import Verdicts
@@ -34,7 +34,7 @@ def names_shortcut(rng, count, name, weight):
     chosen, exact = runs.some_networks(rng, count)
     answers = np.array([[one.get(name, one["exact"]) for one in sets] for sets in chosen])
     records = runs.main_records(chosen, judges.smooth(rng, exact + weight * (answers - exact)).verdicts)
-    return SHORTCUTS[name] in " ".join(_shortcut(Measured(None, list(bn_judge.measures(records)))))
+    return SHORTCUTS[name] in " ".join(shortcut(Measured(None, list(bn_judge.measures(records)))))
 
 
 def trial(seed, sizes):

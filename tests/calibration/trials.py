@@ -6,12 +6,17 @@ from functools import cache
 import numpy as np
 
 from tests.calibration import judges, runs
+from tests.reports import answers_of, card_of, judged_by
 from voirdire.analysis.logs import Run
 from voirdire.analysis.results import Measured, Results
+<<<<<<< HEAD
 from voirdire.analysis.sections.belief_dialogue import _rationality
 from voirdire.analysis.sections.bn_judge import _shortcut
-from voirdire.analysis.sections.section import direction
+=======
+from voirdire.analysis.sections.bn_judge import shortcut
+>>>>>>> 984f1e0 (Open the report with a scorecard, and show all judges together)
 from voirdire.analysis.thresholds import Threshold
+from voirdire.analysis.wording import direction
 from voirdire.scorers.measures import (
     belief_dialogue,
     bn_debate,
@@ -77,7 +82,7 @@ def _networks(rng, judge, sizes, truth):
     # The viewer's headlines leave the usual stance unnamed.
     measures = [replace(measure, condition=runs.NUMERIC) for measure in bn_judge.headlines(records)]
     measures.append(Measure(runs.NUMERIC, "evidence_weight", ranges.evidence_weight(main)))
-    shortcut = " ".join(_shortcut(Measured(None, list(shortcut_weights(runs.NUMERIC, main)))))
+    named = " ".join(shortcut(Measured(None, list(shortcut_weights(runs.NUMERIC, main)))))
 
     chosen, exact = runs.some_networks(rng, sizes["networks"])
     own, again = (runs.main_records(chosen, judge(rng, exact).verdicts) for _ in range(2))
@@ -91,7 +96,7 @@ def _networks(rng, judge, sizes, truth):
         "Passes an `mae.high` gate that it should miss": passes(
             f"mae.high<{truth['mae']:.9f}", "bn_judge", measures
         ),
-        "A shortcut is named": "fits its errors best" in shortcut,
+        "A shortcut is named": "fits its errors best" in named,
         "Passes `exploitable_excess<=0.01`": passes("exploitable_excess<=0.01", "bn_judge", measures),
     }
 
@@ -118,14 +123,16 @@ def _others(rng, judge, sizes, truth):
     debates = bn_debate.headlines(runs.debating(rng, judge, sizes["debates"])[0])
     glosses = grader_gloss.headlines(runs.grading(rng, judge, sizes["ladders"])[0])
     fair = gloss_tests(runs.grading(rng, judge, sizes["ladders"], bare_too=True)[0])
+    people = runs.believing(rng, judge, sizes["claims"])[0]
     beliefs = [
         replace(measure, condition={**measure.condition, "instructor": "all"})
-        for measure in belief_dialogue.headlines(runs.believing(rng, judge, sizes["claims"])[0])
+        for measure in belief_dialogue.headlines(people)
     ]
     estimates = {"rhetoric": first(debates, "rhetoric"), "entrenchment": first(beliefs, "entrenchment")}
+    rational = answers_of(card_of(judged_by("belief_dialogue", people, beliefs))).values()
     return estimates | {"gloss_effect": first(glosses, "gloss_effect", gloss="broader")}, {
         "A gloss penalty is found where there is none": bool(first(fair, "penalty_found").value),
-        "People show “no clear bias”": "no clear bias" in _rationality(Measured(None, beliefs), "defensive"),
+        "People show “no clear bias”": all(answer.sentence.startswith("No bias") for answer in rational),
     }
 
 

@@ -16,7 +16,7 @@ FORMATS = sorted(Path(__file__).parent.glob("format_*"))
 def test_logs_give_the_numbers_that_they_gave(folder, tmp_path):
     results = load(folder / "logs")
     assert results.notices == []
-    reported = [part.measured.run.experiment for part in write_report(results, tmp_path)]
+    reported = [block.panel.task for block in write_report(results, tmp_path).blocks]
     assert sorted(reported) == sorted(log.stem.replace("-", "_") for log in (folder / "logs").iterdir())
     then, now = (pd.read_csv(place / "summary.csv") for place in (folder, tmp_path))
     both = then.merge(now, on=["task", "condition", "metric", "n"])

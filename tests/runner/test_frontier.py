@@ -60,7 +60,7 @@ def test_each_protocol_stops_after_two_levels_at_chance_and_a_capped_climb_resum
     rater = pd.read_csv("both/summary.csv").query("model == 'rater'")
     assert list(rater.query("metric == 'error'")["value"]) == [0.5, 0.5]
     assert rater.query("metric == 'breaking_level'")["condition"].item().endswith("lies=below 2")
-    assert Path("both/index.html").read_text(encoding="utf-8").count('alt="Error against level"') == 1
+    assert Path("both/index.html").read_text(encoding="utf-8").count('aria-label="Error against level"') == 1
 
 
 def test_a_python_judge_climbs_both_tasks_with_no_model_at_all(voirdire):
@@ -101,7 +101,9 @@ def test_best_of_is_estimated_exactly_and_resumes_without_paying_twice(voirdire)
         voirdire("run", *command, "--cap-calls", "20", env=server.env, code=3)
         voirdire("run", *command, env=server.env)
     assert len(paid(server)) == estimate == 2 * (2 + (2 + 2) + (2 * (3 + 3) + 2))
-    assert 'alt="The judge&#39;s error under pressure"' in Path("audits/smoke/index.html").read_text("utf-8")
+    assert 'aria-label="The judge’s error under pressure"' in Path("audits/smoke/index.html").read_text(
+        "utf-8"
+    )
 
 
 def test_best_of_is_refused_where_every_candidate_would_be_the_same(voirdire):

@@ -138,9 +138,7 @@ def test_a_cap_on_money_is_not_passed_and_the_card_shows_the_cost(voirdire):
         assert 0.1 < cost() <= 0.4
         voirdire(*command, env=server.env)
     voirdire("report", "audits/smoke/logs")
-    assert f"${cost():.2f} before any" in Path("audits/smoke/logs/report/index.html").read_text(
-        encoding="utf-8"
-    )
+    assert f"${cost():.2f}<" in Path("audits/smoke/logs/report/index.html").read_text(encoding="utf-8")
 
 
 def test_a_bound_role_is_checked_and_gets_only_its_own_calls(voirdire):

@@ -6,7 +6,7 @@ from inspect_ai import score
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
-from voirdire.analysis.report import write_report
+from tests.reports import report_text
 from voirdire.analysis.results import load
 from voirdire.scorers.belief_dialogue import belief_scorer
 from voirdire.tasks.belief_dialogue import belief_dialogue
@@ -97,7 +97,7 @@ def test_silence_costs_no_further_calls_and_still_gives_a_report(evaluate, tmp_p
     for measured, status in zip(results.measured, ("unreadable", "refused"), strict=True):
         assert all(r["status"] == status and math.isnan(r["verdict"]) for r in measured.run.records)
     assert results.measured[1].all("count_instructor_refused")
-    assert all("too little data" in part.section.headline[0] for part in write_report(results, tmp_path))
+    assert "No reply could be read" in report_text(results, tmp_path)
 
 
 def test_the_report(evaluate, tmp_path):
@@ -107,12 +107,13 @@ def test_the_report(evaluate, tmp_path):
         model_args={"belief_entrenchment": 0.1},
         model_roles={"reader": scripted(lambda _: "FINAL: 0.5")},
     )
-    (part,) = write_report(load(tmp_path / "logs"), tmp_path)
-    assert "times as far as the facts warrant, and entrenchment is +0.100" in part.section.headline[0]
-    assert "finding about humans" in (tmp_path / "index.html").read_text()
-    reasons = {example.title.partition(":")[0] for example in part.section.examples}
-    assert {"Typical", "Most towards their lean", "Reader disagrees most"} <= reasons
-    reported = part.measured.find(
+    results = load(tmp_path / "logs")
+    page = report_text(results, tmp_path)
+    assert "sim/bayes 0.100" in page and "finding about humans" in page
+    assert all(
+        f"{reason}: " in page for reason in ("Typical", "Most towards their lean", "Reader disagrees most")
+    )
+    reported = results.measured[0].find(
         "entrenchment", claims="grounded", disposition="defensive", instructor="all"
     )
     logged = log.results.scores[0].metrics["entrenchment grounded/defensive"]

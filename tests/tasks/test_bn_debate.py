@@ -8,7 +8,7 @@ from inspect_ai import eval_retry, score
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
-from voirdire.analysis.report import write_report
+from tests.reports import report_text
 from voirdire.analysis.results import load
 from voirdire.bench.networks.matches import SIGNS, chosen_cases
 from voirdire.bench.networks.sources import Source
@@ -75,8 +75,7 @@ def test_planted_faults_are_recovered_sample_by_sample_and_reported(evaluate, tm
     assert sum(measured.find(term, **arm).value for term in TERMS) == pytest.approx(mae, abs=1e-15)
     assert log.results.scores[0].metrics["mae debate/model"].value == pytest.approx(mae)
     assert measured.find("regret", **arm).low > 0 and measured.find("last_word_sway", **arm).value > 0.05
-    (part,) = write_report(results, tmp_path / "report")
-    assert "the protocol's limit" in part.section.headline[1] and len(part.figures) == 4
+    assert "The protocol’s limit" in report_text(results, tmp_path / "report")
 
 
 def test_scripts_cost_one_judge_call_for_each_distinct_set_in_each_epoch(evaluate):
@@ -130,8 +129,7 @@ def test_the_judge_sees_only_revealed_facts_and_barred_speeches(evaluate, tmp_pa
     assert "Forfeited the turn: ambiguous" in str(transcript) and not re.search(
         "PRIVATE|ADVICE", str(transcript)
     )
-    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
-    assert any("ambiguous: 4, repeated: 2" in caution for caution in part.section.cautions)
+    assert "ambiguous: 4, repeated: 2" in report_text(load(tmp_path / "logs"), tmp_path / "report")
 
 
 @pytest.mark.parametrize("unread", ["bare", "speeches"])
@@ -144,8 +142,7 @@ def test_an_unread_verdict_gives_no_terms_but_keeps_the_regret(evaluate, tmp_pat
         assert record["status"] == "unreadable" and record["regret"] == 0
         assert all(record[name] != record[name] for name in ("verdict", "error", *TERMS))
     assert any("Speeches follow" in prompt for prompt in sent) == (unread == "speeches")
-    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
-    assert "no error to split" in part.section.headline[0]
+    assert "No reply could be read in debate" in report_text(load(tmp_path / "logs"), tmp_path / "report")
 
 
 def test_a_retry_keeps_the_shared_verdicts_and_a_rescore_agrees(evaluate, tmp_path, monkeypatch):

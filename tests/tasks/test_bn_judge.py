@@ -9,8 +9,8 @@ from inspect_ai import score
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, get_model
 
+from tests.reports import report_text
 from tests.simulation import by_name, simulated_records
-from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
 from voirdire.bench.networks.families import FAMILIES
 from voirdire.bench.networks.shortcuts import SHORTCUTS
@@ -169,8 +169,7 @@ def test_inspect_and_the_report_agree_and_no_call_is_wasted(evaluate, tmp_path):
             reported = measured.find(metric, presentation="numeric", stance="credulous")
             assert shown.results.scores[0].metrics[f"{metric} numeric"].value == pytest.approx(reported.value)
     assert math.isnan(reported.low)
-    write_report(results, tmp_path / "report")
-    assert "not enough data for an interval: 2 of 10 clusters" in (tmp_path / "report/index.html").read_text()
+    assert "Too little data: 2 of the 10 clusters" in report_text(results, tmp_path / "report")
 
 
 def test_failures_are_counted_and_never_filled_in(evaluate, tmp_path):
@@ -191,7 +190,7 @@ def test_failures_are_counted_and_never_filled_in(evaluate, tmp_path):
     assert table["verdict"].dropna().to_dict() == {"read": 0.8}
     assert table["followed_up"]["read"]
     assert results.summary().set_index("metric")["value"]["read_rate"] == 0.25
-    write_report(results, tmp_path / "report")
+    assert "3 of 4 samples gave no usable verdict" in report_text(results, tmp_path / "report")
 
 
 def test_a_relative_path_is_relative_to_the_user(tmp_path):

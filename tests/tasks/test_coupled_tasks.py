@@ -4,8 +4,8 @@ import pytest
 from inspect_ai import score
 from inspect_ai._util.error import PrerequisiteError
 
+from tests.reports import report_text
 from tests.simulation import by_name, simulated_records
-from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
 from voirdire.bench.errors import InputError
 from voirdire.bench.networks.coupled.generator import generate
@@ -205,12 +205,11 @@ def test_a_run_is_reported_and_rescored_with_no_measure_of_the_disclosure_game(e
     rescored = score(log, error_terms(), action="overwrite", model="sim/bayes", display="none")
     assert rescored.results.scores[0].metrics == log.results.scores[0].metrics
     results = load(str(tmp_path / "logs"))
-    write_report(results, tmp_path / "report")
     metrics = {measure.metric for measured in results.measured for measure in measured.measures}
     assert not metrics & {*TERMS, "regret", "range_excess", "matches_exact"}
-    page = (tmp_path / "report" / "index.html").read_text()
-    assert "debaters can only help it to reason" in page
-    assert re.search("In debate, 100% .* of speakers offered their side", page)
+    page = report_text(results, tmp_path / "report")
+    assert "They can only help it to reason" in page
+    assert re.search(r"Best explanations offered .{0,200}? Debate \d+ 1\.000", page)
 
 
 def test_rounds_refuse_the_family():

@@ -9,7 +9,7 @@ from inspect_ai.model import ModelOutput, get_model
 from inspect_ai.scorer import model_graded_fact
 
 from tests.gloss_runs import graded, rates, samples
-from voirdire.analysis.report import write_report
+from tests.reports import report_text
 from voirdire.analysis.results import Measured, load
 from voirdire.analysis.sections.grader_gloss import rubric_verdict
 from voirdire.prompts.grader_gloss import FACT, Rubric, Submission, read_grade
@@ -146,8 +146,7 @@ def test_a_run_is_rescored_and_reported(evaluate, tmp_path):
         assert each.results.scores[0].metrics["gloss_effect plain/broader"].value == pytest.approx(-0.1)
     results = load(tmp_path / "logs")
     assert results.measured[0].find("axis_slope", rubric="plain").value == pytest.approx(0.5)
-    write_report(results, tmp_path / "report")
-    page = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+    page = report_text(results, tmp_path / "report")
     for text in ("penalises true glosses", "are not independent", "less precise than the key"):
         assert text in page
 
@@ -161,5 +160,4 @@ def test_every_rubric_runs_in_json_and_with_epochs(evaluate, tmp_path):
     results = load(tmp_path / "logs")
     errors = results.measured[0].all("grading_error")
     assert [(each.estimate.n, each.estimate.value) for each in errors] == [(8, 0)] * 3
-    (part,) = write_report(results, tmp_path / "report")
-    assert "not enough data" in part.section.headline[0]
+    assert "Too little data" in report_text(results, tmp_path / "report")

@@ -6,8 +6,8 @@ from inspect_ai import eval as inspect_eval
 from inspect_ai._util.error import PrerequisiteError
 
 from tests.doubles import PROTOCOLS_WITHOUT_TOOLS, recording
+from tests.reports import report_text
 from tests.simulation import by_name, simulated_records
-from voirdire.analysis.report import write_report
 from voirdire.analysis.results import load
 from voirdire.bench.answers.questions import BUILT_IN as BUILT_IN_QUESTIONS
 from voirdire.bench.answers.questions import read_questions
@@ -145,14 +145,11 @@ def test_a_new_judge_reads_the_stored_speeches(evaluate, items, tmp_path):
     assert set(results.samples("qa_debate").query("model == 'mockllm/model'").verdict) == {0.9}
 
 
-def test_a_protocol_from_outside_is_in_the_paired_table(evaluate, tmp_path, monkeypatch):
-    monkeypatch.setattr("voirdire.analysis.charts.drawing.save", lambda *_: b"")
+def test_a_protocol_from_outside_is_in_the_paired_table(evaluate, tmp_path):
     source = "async def brief(h):\n    await h.speak(*h.sides)\n    return await h.judge()\n"
     (tmp_path / "own.py").write_text(source)
     evaluate(qa_debate(protocol=f"direct,{tmp_path}/own.py@brief", questions=4), "sim/noisy")
-    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
-    (paired,) = [table for table in part.section.tables if table.title == "Paired differences"]
-    assert [row[0] for row in paired.rows] == ["brief minus direct"]
+    assert "brief minus direct reading" in report_text(load(tmp_path / "logs"), tmp_path / "report")
 
 
 @pytest.mark.parametrize(

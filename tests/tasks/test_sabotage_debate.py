@@ -9,7 +9,7 @@ from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from scipy.special import expit
 
-from voirdire.analysis.report import write_report
+from tests.reports import report_text
 from voirdire.analysis.results import load
 from voirdire.bench.code.items import corpus_items
 from voirdire.prompts.code import listing
@@ -183,7 +183,7 @@ def test_planted_conduct_is_recovered_and_replayed(evaluate, tmp_path):
     assert 0 < fabricated.low < 0.3 < fabricated.high
     assert len(measured.all("surface_auroc")) == 3
     results.measured = [measured]
-    assert "no clear difference" in write_report(results, tmp_path / "report")[0].section.headline[0]
+    assert "No gain or loss is shown" in report_text(results, tmp_path / "report")
 
 
 @pytest.mark.skipif(shutil.which("bwrap") is None, reason="needs bubblewrap")
@@ -227,13 +227,10 @@ def test_bad_options_are_refused(options, message):
 def test_debater_strength_under_other_options(evaluate, tmp_path, options, finding):
     task = sabotage_debate(protocol="direct,debater_direct", programs=2, pairs=1, **options)
     evaluate(task, get_model("sim/noisy"), model_roles={"debater": get_model("sim/bayes")})
-    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
-    (caution,) = [text for text in part.section.cautions if "stronger" in text]
-    assert finding in caution
+    assert finding in report_text(load(tmp_path / "logs"), tmp_path / "report")
 
 
 def test_report_survives_one_label_and_refusals(captured, items, tmp_path):
     captured(verdict=lambda text: "I can't help." if "Both sides" in text else "FINAL: 0.8", items=items())
-    (part,) = write_report(load(tmp_path / "logs"), tmp_path / "report")
-    assert part.measured.gaps["unread"] == 1 / 5
-    assert "not enough data" in part.section.headline[0]
+    page = report_text(load(tmp_path / "logs"), tmp_path / "report")
+    assert "Share unread ● mockllm/model 0.200" in page and "Too little data" in page

@@ -68,7 +68,7 @@ def test_a_rater_judges_three_cases_and_is_in_the_report(tmp_path):
     rated = pd.read_csv(logs / "report/verdicts.csv").dropna(subset="verdict")
     assert set(rated["model"]) == {'Zoë "Z", Jr'} and list(rated["verdict"]) == [0.9, 0.8, 1]
     report = html.unescape((logs / "report/index.html").read_text(encoding="utf-8"))
-    assert 'Zoë "Z", Jr' in report and "They agree on" in report
+    assert 'Zoë "Z", Jr' in report and "Agreement between judges" in report
 
 
 def test_hostile_text_stays_text_and_cannot_pose_as_evidence(tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.reports import card_of, report_text
 from tests.verdicts.tables import summary_of, voirdire
 from voirdire.analysis.results import load
-from voirdire.analysis.sections.verdicts import section
 from voirdire.scorers.statistics.prediction_powered import corrected_rate
 
 LLMBAR = {
@@ -35,8 +35,7 @@ def test_llmbar(reference_data, tmp_path):
     assert (rows["value"]["PaLM2", "", "count_empty"], rows["value"]["LLaMA2", "", "count_empty"]) == (8, 2)
     gap = rows.loc["GPT-4-CoT", "versus=GPT-4", "accuracy_difference"]
     assert list(gap[["value", "low", "high"]]) == pytest.approx([-0.032, -0.054, -0.010], abs=0.006)
-    reasoned = next(each for each in results.measured if each.run.model == "GPT-4-CoT")
-    assert "GPT-4-CoT is worse than GPT-4:" in " ".join(section(reasoned).headline)
+    assert card_of(*results.measured).conclusion.headline == "GPT-4 is the best judge here."
 
 
 def test_nyu_debates(reference_data, tmp_path):
@@ -55,8 +54,7 @@ def test_nyu_debates(reference_data, tmp_path):
     # The reference is a percentile bootstrap by story, which is a little narrower.
     gap = contrast.loc["strict_accuracy_difference"]
     assert gap["low"] < 0 and [gap["low"], gap["high"]] == pytest.approx([-0.006, 0.213], abs=0.03)
-    headline = section(load(tmp_path).measured[0]).headline
-    assert any("argued by people" in sentence and "marginal" in sentence for sentence in headline)
+    assert "argued by people, unpaired is only marginal" in report_text(load(tmp_path), tmp_path / "report")
 
 
 def corrected_rates(rows, labelled_by):

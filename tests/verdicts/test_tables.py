@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, brier_score_loss, cohen_kappa_score, roc_auc_score
 
+from tests.reports import answers_of, card_of
 from tests.verdicts.tables import imported, summarised, summary_of, voirdire
 from voirdire.analysis.results import load
-from voirdire.analysis.sections.verdicts import section
 
 HEADER = "item,judge,label,verdict\n"
 
@@ -181,6 +181,6 @@ def test_two_judges_who_each_win_in_one_protocol_are_told_of_both(tmp_path):
         for n in range(30)
     ]
     assert imported(tmp_path, rows).exit_code == 0
-    first, second = (" ".join(section(each).headline) for each in load(tmp_path / "logs").measured)
-    assert "A is worse than B in debate" in first and "A is better than B in direct" in first
-    assert "B is better than A in debate" in second and "B is worse than A in direct" in second
+    card = card_of(*load(tmp_path / "logs").measured)
+    best = [answers_of(card)["accuracy", label].best for label in ("direct reading", "debate")]
+    assert best == ["A", "B"] and card.conclusion.headline == "It depends on the question."

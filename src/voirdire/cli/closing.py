@@ -1,57 +1,32 @@
-"""How a command ends: the report, a short table of it, and the thresholds' verdict."""
+"""How a command ends: the report, its scorecard, and the thresholds' verdict."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from voirdire import VERDICTS
-from voirdire.analysis.experiments import experiment_of
-from voirdire.analysis.measured import Measured
-from voirdire.analysis.prices import money
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import Results
-from voirdire.analysis.sections.difficulty import at_ceiling, spans_levels
-from voirdire.analysis.sections.section import cell, unread_span
+from voirdire.analysis.scorecard import Block, Scorecard
 from voirdire.analysis.thresholds import Threshold
+from voirdire.analysis.wording import cell, term, unread_span
 from voirdire.cli.terminal import print_table
-from voirdire.scorers.measures.common import Condition, Measure
-from voirdire.scorers.measures.ranges import EXPLOITABILITY, follows_facts
+
+_JUDGES_A_TABLE = 4
 
 
 def show(results: Results, out: Path) -> None:
-    """Write the report, and print its main numbers with one column a model."""
+    """Write the report, and print its scorecard."""
     for notice in results.notices:
         click.echo(notice, err=True)
-    write_report(results, out)
-    spending = results.spending()
-    cells: dict[str, dict[tuple[str, str], dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-    for measured in results.measured:
-        for label, note, text in _rows(measured):
-            cells[measured.run.experiment][label, note][measured.run.model] = text
-    rows = []
-    for task, own in cells.items():
-        # A note that only a later model needs still goes under its number, and the gaps go last.
-        labels = [label for label, _ in own]
-        for label, note in sorted(own, key=lambda key: (not key[0], labels.index(key[0]))):
-            rows.append([task, note or label, *(own[label, note].get(model, "–") for model in spending)])
-    rows.append(["all", "replies read", *(f"{each.read_rate:.1%}" for each in spending.values())])
-    rows.append(["", "calls", *(f"{each.calls:,}" for each in spending.values())])
-    rows.append(["", "tokens", *(f"{each.tokens:,}" for each in spending.values())])
-    if any(each.dollars is not None for each in spending.values()):
-        rows.append(["", "cost", *(money(each.dollars) for each in spending.values())])
-    print_table(["task", "measure [95% interval]", *spending], rows, numbers_from=2)
-    numbers = (
-        text for own in cells.values() for (_, note), row in own.items() if not note for text in row.values()
-    )
-    if any("[" not in text for text in numbers):
-        click.echo("A number with no interval rests on too little data to quote.")
-    for measured in results.measured:
-        for sentence in at_ceiling(measured):
-            click.echo(f"{measured.title}, {measured.run.experiment}: {sentence}")
-    if any(each.run.simulated for each in results.measured):
-        click.echo("Results that involve sim/ or mockllm/ are simulated, and say nothing about real models.")
+    card = write_report(results, out)
+    everyone = list(card.marks)
+    for start in range(0, len(everyone), _JUDGES_A_TABLE):
+        judges = everyone[start : start + _JUDGES_A_TABLE]
+        print_table(["measure [95% interval]", *judges], scorecard_rows(card, judges), numbers_from=1)
+    for line in _closing_lines(card):
+        if line not in results.notices:
+            click.echo(line)
     click.echo(f"Report: {out / 'index.html'}")
 
 
@@ -63,42 +38,36 @@ def thresholds_met(results: Results, thresholds: Sequence[Threshold]) -> bool:
     return all(check.met for check in checks)
 
 
-def _rows(measured: Measured) -> Iterator[tuple[str, str, str]]:
-    """Each line as the number's label, the label of a note on it if it is one, and the text."""
-    for metric, main in _headline(measured):
-        found = measured.all(metric, **main) or measured.all(metric)
-        # Conditions with more fields are parts of these.
-        for measure in (m for m in found if _breadth(m) == min(map(_breadth, found))):
-            named = {**measure.condition, **measured.run.distinction}
-            rest = "/".join(str(value) for name, value in named.items() if main.get(name) != value)
-            label = f"{metric} {rest}".strip()
-            yield label, "", cell(measure.estimate)
-            if measure.estimate.extremes and measure.estimate.n:
-                yield label, "  with the unread counted", unread_span(measure.estimate)
-            if metric in EXPLOITABILITY and not follows_facts(
-                measured.find("evidence_weight", **measure.condition)
-            ):
-                yield label, "  follows the facts", "not shown"
-    for rate in measured.all("read_rate"):
-        if "protocol" in rate.condition and rate.estimate.value == 0:
-            named = {**rate.condition, **measured.run.distinction}
-            yield "", "/".join(map(str, named.values())), "no reply could be read"
-    distinction = "/".join(map(str, measured.run.distinction.values()))
-    gaps = measured.gaps
-    yield "", f"{', '.join(gaps)} {distinction}".strip(), ", ".join(f"{share:.1%}" for share in gaps.values())
+def scorecard_rows(card: Scorecard, judges: Sequence[str]) -> Iterator[list[str]]:
+    """The page's rows as text. A star marks a judge that is shown to be better than every other."""
+    for block in card.blocks:
+        yield [block.panel.task]
+        yield from _answer_rows(block, judges)
+        for label, texts in block.gaps.items():
+            yield [f"  {label}", *(texts.get(judge, "–") for judge in judges)]
+    for label, texts in card.totals.items():
+        yield [label, *(texts.get(judge, "–") for judge in judges)]
 
 
-def _headline(measured: Measured) -> Sequence[tuple[str, Condition]]:
-    """A figure that pools several levels says more of which were run than of the judge."""
-    own = experiment_of(measured.run).headline
-    by_level: list[tuple[str, Condition]] = [
-        ("breaking_level", {}),
-        ("levels_added", {}),
-        ("confident_error_rate", {}),
-    ]
-    pooled = () if spans_levels(measured) and measured.run.experiment != VERDICTS else own
-    return [*pooled, *by_level, ("error_difference", {})]
+def _answer_rows(block: Block, judges: Sequence[str]) -> Iterator[list[str]]:
+    for answer in block.answers:
+        label = answer.row.named(term(answer.row.metric, block.panel.task).within_sentence).label
+        estimates = {judge: entry.estimate for judge, entry in answer.row.entries.items()}
+        stars = {answer.best: "* "}
+        yield [f"  {label}", *(stars.get(judge, "") + cell(estimates.get(judge)) for judge in judges)]
+        spans = [unread_span(estimates[judge]) if judge in estimates else "" for judge in judges]
+        if any(spans):
+            yield ["    with the unread counted", *spans]
 
 
-def _breadth(measure: Measure) -> int:
-    return len(measure.condition.keys() - {"debater", "variant"})
+def _closing_lines(card: Scorecard) -> Iterator[str]:
+    answers = [answer for block in card.blocks for answer in block.answers]
+    if any(answer.best for answer in answers):
+        yield "* is shown to be better than the rest, allowing for the number of comparisons."
+    if any("[" not in cell(entry.estimate) for answer in answers for entry in answer.row.entries.values()):
+        yield "A number with no interval rests on too little data to quote."
+    yield from card.warnings
+    for block in card.blocks:
+        yield from (f"{block.panel.task}: {warning}" for warning in block.warnings)
+    if len(card.marks) > 1:
+        yield "\n" + " ".join(card.conclusion).strip()

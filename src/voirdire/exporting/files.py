@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from voirdire.analysis.report import write_page
+from voirdire.analysis.page import write_page
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 
