@@ -9,12 +9,7 @@ from tests.calibration import judges, runs
 from tests.reports import answers_of, card_of, judged_by
 from voirdire.analysis.logs import Run
 from voirdire.analysis.results import Measured, Results
-<<<<<<< HEAD
-from voirdire.analysis.sections.belief_dialogue import _rationality
-from voirdire.analysis.sections.bn_judge import _shortcut
-=======
 from voirdire.analysis.sections.bn_judge import shortcut
->>>>>>> 984f1e0 (Open the report with a scorecard, and show all judges together)
 from voirdire.analysis.thresholds import Threshold
 from voirdire.analysis.wording import direction
 from voirdire.scorers.measures import (
