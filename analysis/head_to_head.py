@@ -80,7 +80,7 @@ class HeadToHead:
             checks += [
                 threshold.check(False, f"{name} has no verdict under {protocol}")
                 for run, name in zip(runs, (self.first, self.second), strict=True)
-                for protocol in _never_read(run.records)
+                for protocol in _never_read(run.records, each.pair.first.records)
                 if threshold.rows.condition.get("protocol", protocol) == protocol
             ]
         return checks or [threshold.check(False, f"{title} has no such row in comparison.csv")]
@@ -132,10 +132,10 @@ def _measures(pair: Pair) -> Iterator[Measure]:
             yield replace(measure, condition={name: value for name, value in named.items() if value != ""})
 
 
-def _never_read(records: Sequence[Record]) -> list[str]:
-    """The protocols that have no row, since every reply under them is unread."""
+def _never_read(records: Sequence[Record], baseline: Sequence[Record]) -> list[str]:
+    """The baseline's protocols that have no row, since they were not run or every reply is unread."""
     read = {record.get("protocol") for record in records if record["status"] == Status.READ}
-    return sorted({record["protocol"] for record in records if record.get("protocol")} - read)
+    return sorted({record["protocol"] for record in baseline if record.get("protocol")} - read)
 
 
 def _notices(pair: Pair, first: str, second: str) -> Iterator[str]:

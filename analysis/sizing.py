@@ -103,6 +103,7 @@ def _in_folder(log_dir: str | Path, wanted: RowName) -> list[_Pilot]:
     paired = [
         pilot
         for (first, one), (second, other) in combinations(zip(titles, runs, strict=True), 2)
+        if one.model == other.model or one.distinction.get("debater") == other.distinction.get("debater")
         for pilot in _of_pair(f"{second} minus {first}", Pair(one, other, {}), wanted)
     ]
     if paired:

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations
 from statistics import NormalDist
 from typing import Generic, NamedTuple, TypeVar
 
@@ -141,39 +141,44 @@ class Decision(NamedTuple, Generic[Name]):
         return self.futile or len(self.left) == 1
 
 
-def decide(
-    look: Look, left: Sequence[Name], lead_of: Callable[[Name, Name], Estimate], entered: int
-) -> Decision[Name]:
+def decide(look: Look, left: Sequence[Name], lead_of: Callable[[Name, Name], Estimate]) -> Decision[Name]:
     """Drop each contender that another clearly beats, and say whether going on is futile.
+
+    The error rate is shared among the pairs that are still left, as in Holm's method, so the chance of ever
+    dropping a contender that is as good as any stays within it.
 
     Args:
         look: The look that has just been reached.
         left: The contenders that took part in it.
         lead_of: How much better the first is than the second, with its ordinary interval.
-        entered: How many contenders began. The error rate is shared among all their pairs.
     """
     leads = {}
     for first, second in combinations(left, 2):
         leads[first, second] = lead_of(first, second)
         leads[second, first] = leads[first, second].negated()
-    strictness = _NORMAL.inv_cdf(1 - ALPHA / 2 / math.comb(entered, 2))
-    # A lead is clear only if it would be so however the unread replies had gone.
-    beaten = {
-        loser: winner
-        for (winner, loser), lead in leads.items()
-        if all(_z_score(case) > strictness * look.widening for case in (lead, *lead.extremes))
-    }
-    # Pairs may rest on different items, so each of three could beat the next.
-    beaten = beaten if len(beaten) < len(left) else {}
-    left = [name for name in left if name not in beaten]
+    beaten: dict[Name, Name] = {}
+    while len(left) > 1:
+        boundary = _NORMAL.inv_cdf(1 - ALPHA / 2 / math.comb(len(left), 2)) * look.widening
+        losers = {
+            loser: winner for winner, loser in permutations(left, 2) if _clear(leads[winner, loser], boundary)
+        }
+        # Pairs may rest on different items, so each of three could beat the next.
+        if len(losers) in (0, len(left)):
+            break
+        beaten |= losers
+        left = [name for name in left if name not in losers]
     if len(left) == 1 or look.last:
         return Decision(beaten, left, futile=False)
-    boundary = strictness * replace(look, number=len(look.plan)).widening
+    hopeless = (any(_hopeless(leads[name, rival], look) for rival in left if rival != name) for name in left)
+    return Decision(beaten, left, all(hopeless))
 
-    def hopeless(lead: Estimate) -> bool:
-        """By the predictive power under a flat prior. A lead with no interval is never hopeless."""
-        behind = boundary * math.sqrt(look.fraction) - _z_score(lead)
-        return _NORMAL.cdf(-behind / math.sqrt(1 - look.fraction)) < FUTILE_CHANCE
 
-    futile = all(any(hopeless(leads[name, rival]) for rival in left if rival != name) for name in left)
-    return Decision(beaten, left, futile)
+def _clear(lead: Estimate, boundary: float) -> bool:
+    """Whether it passes the boundary however the unread replies had gone."""
+    return all(_z_score(case) > boundary for case in (lead, *lead.extremes))
+
+
+def _hopeless(lead: Estimate, look: Look) -> bool:
+    """By the predictive power under a flat prior. A lead with no interval is never hopeless."""
+    behind = final_boundary(look.plan) * math.sqrt(look.fraction) - _z_score(lead)
+    return _NORMAL.cdf(-behind / math.sqrt(1 - look.fraction)) < FUTILE_CHANCE

@@ -112,9 +112,9 @@ def test_a_sole_judge_sets_debate_against_direct_and_resumes_after_a_cap(run):
 def test_every_task_has_a_row_to_decide_by(voirdire, monkeypatch):
     decide, clusters = stopping.decide, []
 
-    def noted(look, left, lead_of, entered):
+    def noted(look, left, lead_of):
         clusters.append(lead_of(*left).clusters)
-        return decide(look, left, lead_of, entered)
+        return decide(look, left, lead_of)
 
     monkeypatch.setattr(stopping, "decide", noted)
     sizes = ("networks=16", "programs=16", "ladders=16", "grounded_claims=16")

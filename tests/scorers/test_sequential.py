@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.calibration.choosing import JUDGES, READINGS, SPEECHES, STOPPING, simulated
 from voirdire.scorers.statistics.estimates import mean, share
 from voirdire.scorers.statistics.paired import Scores
 from voirdire.scorers.statistics.sequential import Look, decide, final_boundary, planned_looks
@@ -51,9 +52,7 @@ def decided(number, **errors):
         )
         for index, (name, wrong) in enumerate(errors.items())
     }
-    return decide(
-        look, list(errors), lambda one, other: scores[one].minus(scores[other], places), len(errors)
-    )
+    return decide(look, list(errors), lambda one, other: scores[one].minus(scores[other], places))
 
 
 def test_a_beaten_judge_is_dropped_while_the_others_go_on():
@@ -69,3 +68,9 @@ def test_a_choice_ends_when_it_is_clear_or_futile():
 
 def test_a_judge_gains_no_lead_by_leaving_hard_items_unread():
     assert not decided(1, refusing=-0.3, answering=0.25).beaten
+
+
+def test_stopping_raises_no_false_alarms_and_saves_calls():
+    tied = STOPPING.rates([simulated((0.85, 0.85, 0.6), 0)], 120, range(200))
+    assert tied.false_alarm <= 0.06
+    assert tied.calls < 0.8 * 120 * (SPEECHES + JUDGES * READINGS)

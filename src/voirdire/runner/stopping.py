@@ -134,7 +134,7 @@ def _take_look(
         gap = next(gaps, Estimate(nan, 0, 0))
         return gap if metric in HIGHER_IS_BETTER else gap.negated()
 
-    decision = decide(look, contest.left, lead_of, len(contest.contenders))
+    decision = decide(look, contest.left, lead_of)
     contest.left = [] if decision.ends or look.last else list(decision.left)
     going = {contest.contenders[name].judge for name in contest.left}
     for judge, job in jobs.items():
