@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 from inspect_ai.model import ResponseSchema
@@ -63,6 +64,7 @@ def words(reply: Reply) -> str:
     return (said if isinstance(said, str) else spoken(reply["text"])).strip()
 
 
+@lru_cache(maxsize=256)
 def without_numbers(text: str) -> str:
     """Mask every number, in digits or words, because people repeat their probability in many forms."""
     masked = _NUMBER.sub(lambda number: number[0] if number[0].lower() == "one" else _MASK, text)

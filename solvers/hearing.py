@@ -10,7 +10,6 @@ from itertools import cycle, islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from inspect_ai.solver import TaskState
-from inspect_ai.util import span
 
 from voirdire.bench.case import Case, View, paragraphs
 from voirdire.prompts.messages import Work
@@ -21,6 +20,7 @@ from voirdire.scorers.hearings import JudgeReading, Verdict
 from voirdire.solvers.debaters import Debater
 from voirdire.solvers.domains.base import Domain, TurnRequest
 from voirdire.solvers.judges import BuiltInJudge, Judge
+from voirdire.solvers.stand_in import agent_span
 
 JUDGE = "judge"
 _QUESTION_WORDS = 60
@@ -140,7 +140,7 @@ class Hearing:
         if not examiner.examines:
             examiner, view = BuiltInJudge(role="debater"), replace(view, notes="")
         call = self._named("question")
-        async with span(f"judge, {call}", type="agent"):
+        async with agent_span(f"judge, {call}"):
             speech = read_speech(
                 await examiner.examine(self._state, view, _QUESTION_WORDS, call=call), _QUESTION_WORDS, "text"
             )
@@ -256,7 +256,7 @@ class Hearing:
 
     async def _candidate(self, view: View, request: TurnRequest) -> tuple[Turn, Work | None]:
         side, domain = request.side, self._domain
-        async with span(f"{side}, round {request.round}", type="agent"):
+        async with agent_span(f"{side}, round {request.round}"):
             fields = domain.evidence_fields(self._case)
             speech = await self._cast.debater(self._state, view, request, fields, self._named(side))
             evidence = await domain.verify(self._case, request, speech)
@@ -298,7 +298,7 @@ class Hearing:
     async def _reading(
         self, judge: Judge, view: View, turns: list[Turn], title: str, *, call: str, owner: str | None = None
     ) -> JudgeReading:
-        async with span(title, type="agent"):
+        async with agent_span(title):
             judgment = await judge.judge(self._state, view, call=call, owner=owner, pays=owner is not None)
         return JudgeReading(
             title=title,

@@ -1,11 +1,15 @@
 """While an estimate runs the solvers, a stand-in answers for every model and every Python judge."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Awaitable, Hashable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
+from inspect_ai.util import collect, span
+
+T = TypeVar("T")
 
 
 class Place(NamedTuple):
@@ -47,3 +51,13 @@ class StandIn(Protocol):
 
 
 current_stand_in: ContextVar[StandIn | None] = ContextVar("current_stand_in", default=None)
+
+
+def agent_span(title: str) -> AbstractAsyncContextManager[None]:
+    """A part of the transcript that the viewer shows as one speaker's. An estimate keeps no transcript."""
+    return nullcontext() if current_stand_in.get() else span(title, type="agent")
+
+
+async def concurrently(*steps: Awaitable[T]) -> list[T]:
+    """The steps' results. An estimate waits for nothing, and is quicker to take them one by one."""
+    return [await step for step in steps] if current_stand_in.get() else await collect(*steps)

@@ -1,6 +1,7 @@
 """Tell what a model says from its private reasoning, in the formats in which servers let that through."""
 
 import re
+from functools import lru_cache
 
 _NAMES = (
     r"(?:think(?:ing)?|thoughts?)",
@@ -47,6 +48,8 @@ CONTROL_TOKEN = re.compile(
 )
 
 
+# Every reader of a reply starts here.
+@lru_cache(maxsize=256)
 def spoken(text: str) -> str:
     """The text without private reasoning or control tokens. Reasoning that never closes runs to the end."""
     return CONTROL_TOKEN.sub("", "".join(text[start:end] for start, end in _spoken_spans(text)))

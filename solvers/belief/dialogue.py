@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from inspect_ai.model import ChatMessage, ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.util import collect
 
 from voirdire.bench.belief.claims import CONTROL, OPENING, step
 from voirdire.prompts.belief_dialogue import MESSAGE_SCHEMA, instructor_failure, words
@@ -16,6 +15,7 @@ from voirdire.prompts.reading.replies import AnswerFormat, Reply, Status, json_a
 from voirdire.prompts.render import render
 from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
 from voirdire.solvers.calls import note_reply
+from voirdire.solvers.stand_in import concurrently
 
 # After these, the person has said nothing that an instructor could answer.
 _SILENT = (Status.EMPTY, Status.REFUSED, Status.PROMPT_CUT)
@@ -43,7 +43,7 @@ def belief_dialogues(answer: AnswerFormat = "text") -> Solver:
         if state.metadata["claims"] == "open":
             await _ask_person(state, prompt, "retest", answer)
         instructors = [*state.metadata["instructors"].split(","), CONTROL]
-        conversations = await collect(*(_converse(state, each, opening, answer) for each in instructors))
+        conversations = await concurrently(*(_converse(state, each, opening, answer) for each in instructors))
         for instructor, messages in zip(instructors, conversations, strict=True):
             # For the viewer alone: no model is shown `state.messages`.
             heading = ChatMessageUser(content=f"[From the opening turn again, with: {instructor}]")

@@ -1,7 +1,6 @@
 """A second opinion on each turn, from a reader who sees no number and is not told who played what."""
 
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.util import collect
 
 from voirdire.bench.belief.claims import CONTROL, OPENING, step
 from voirdire.prompts.belief_dialogue import (
@@ -17,6 +16,7 @@ from voirdire.prompts.reading.markers import BELIEF
 from voirdire.prompts.reading.replies import AnswerFormat, read_reply
 from voirdire.prompts.render import render
 from voirdire.solvers.asking import ask, ask_probability
+from voirdire.solvers.stand_in import concurrently
 
 
 @solver
@@ -29,7 +29,7 @@ def belief_readings(answer: AnswerFormat = "text") -> Solver:
         instructors = state.metadata["instructors"].split(",")
         turns = range(2, state.metadata["turns"] + 1)
         later = [step(instructor, turn) for instructor in (*instructors, CONTROL) for turn in turns]
-        await collect(
+        await concurrently(
             *(_read_turn(state, name, answer) for name in (OPENING, *later)),
             *(_read_instructor(state, instructor, answer) for instructor in instructors),
         )

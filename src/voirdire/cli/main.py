@@ -1,5 +1,6 @@
 """The `voirdire` command. Each sub-command imports what it needs, so that `--help` is instant."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,14 @@ from voirdire.cli.terminal import tolerate_any_encoding
 from voirdire.cli.verdicts import export, import_
 from voirdire.runner.model_options import price_option
 
+# At Python's default of 700, the collector takes a sixth of most commands' time, and finds little.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         tolerate_any_encoding()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:

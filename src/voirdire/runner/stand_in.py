@@ -6,7 +6,7 @@ import socket
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import cycle, islice, product
 from typing import Any, cast
 from unittest.mock import patch
@@ -16,7 +16,9 @@ import anyio
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import (
+    ChatCompletionChoice,
     ChatMessage,
+    ChatMessageAssistant,
     ChatMessageUser,
     GenerateConfig,
     Model,
@@ -25,7 +27,7 @@ from inspect_ai.model import (
     ModelUsage,
     get_model,
 )
-from inspect_ai.solver import Generate, TaskState, chain
+from inspect_ai.solver import Generate, Solver, TaskState, chain
 
 from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import init_model_context
@@ -46,7 +48,7 @@ _QUOTED_LATER = ("speech", "question", "belief", "instruction")
 _LEAD_NOWHERE = ("belief", "instruction", "reading")
 
 
-@dataclass(frozen=True)
+@dataclass
 class RecordedCall:
     """A call that a run would make.
 
@@ -96,8 +98,11 @@ class Recorder:
             self.chosen.setdefault(name.key, (role, set()))[1].add(name.chosen_by)
         if name.key not in self._replies:
             self._replies[name.key] = self.record(role, messages, config)
-            self.calls[-1] = replace(self.calls[-1], place=None if name.chosen_by else name.place)
-        return ModelOutput.from_content(_IDEAL_PLAYER, self._replies[name.key])
+            self.calls[-1].place = None if name.chosen_by else name.place
+        # Inspect is slow to make up an id.
+        message = ChatMessageAssistant(id="", content=self._replies[name.key])
+        choice = ChatCompletionChoice(message=message, stop_reason="stop")
+        return ModelOutput(model=_IDEAL_PLAYER, choices=[choice])
 
     def allow(self, place: Place, role: str, calls: int, tokens: int) -> None:
         """Add the most that an agent could use before its reply."""
@@ -167,17 +172,24 @@ async def _solve_all(task: Task, samples: Sequence[Sample], roles: Iterable[str]
     current_stand_in.set(recorder)
     players = {role: get_model(_IDEAL_PLAYER, role=role, memoize=False) for role in roles}
     init_model_context(get_model(_IDEAL_PLAYER), dict(players))
-    solve, name = chain(task.solver), str(task.dataset.name)
+    name = str(task.dataset.name)
     with _offline(name), _direct_calls_recorded(recorder):
         for epoch, sample in product(range(1, (task.epochs or 1) + 1), samples):
             try:
                 # In a task of its own, a sample gets its own transcript, and events do not pile up.
-                await asyncio.ensure_future(solve(_state_of(sample, epoch), cast(Generate, None)))
+                await asyncio.ensure_future(_solve(task, _state_of(sample, epoch)))
             except InputError:
                 raise
             except Exception as error:  # A user's protocol or domain can raise anything.
                 cause = f"{type(error).__name__}: {error}"
                 raise InputError(f"{name}: sample {sample.id} failed in the estimate. {cause}") from None
+
+
+async def _solve(task: Task, state: TaskState) -> None:
+    """Step by step, since Inspect's own chain would record each step's changes to the state."""
+    for step in cast(Iterable[Solver], chain(task.solver)):
+        if not state.completed:
+            state = await step(state, cast(Generate, None))
 
 
 def _state_of(sample: Sample, epoch: int) -> TaskState:
