@@ -10,11 +10,9 @@ from typing import Any, NamedTuple
 from inspect_ai.log import (
     EvalLog,
     EvalSample,
-    EvalSampleSummary,
     list_eval_logs,
     read_eval_log,
     read_eval_log_sample,
-    read_eval_log_sample_summaries,
 )
 from inspect_ai.scorer import Score
 
@@ -22,6 +20,7 @@ from voirdire import REPORTED, VERDICTS
 from voirdire.analysis import verdict_logs
 from voirdire.analysis.prices import SIMULATED
 from voirdire.analysis.requests import mark_unsent
+from voirdire.analysis.summaries import Summary, read_summaries
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
 from voirdire.scorers.records import LOG_FORMAT, OwnJudge, Record, is_cancellation, record_of
@@ -111,7 +110,7 @@ def audit_of(log: EvalLog) -> dict[str, Any]:
     return audit
 
 
-def interrupted(sample: EvalSampleSummary) -> bool:
+def interrupted(sample: Summary) -> bool:
     """Whether a sample was stopped from outside, which says nothing about the model."""
     return is_cancellation(sample.error)
 
@@ -175,14 +174,14 @@ def _open(location: str, notices: list[str]) -> _Logged | None:
         elif _stamp(log)["experiment"] == VERDICTS:
             return log, verdict_logs.records_of(log)
         else:
-            summaries = read_eval_log_sample_summaries(location)
+            summaries = read_summaries(location)
             return log, [summary_record(log, summary) for summary in summaries if not interrupted(summary)]
     except Exception as error:  # A damaged archive can raise nearly anything.
         notices.append(f"Left out {_name(location)}: it is damaged ({type(error).__name__}: {error!s:.100}).")
     return None
 
 
-def summary_record(log: EvalLog, summary: EvalSampleSummary) -> Record:
+def summary_record(log: EvalLog, summary: Summary) -> Record:
     # `inspect score` appends, so the last of ours is the newest.
     scores = list(filter(_is_ours, (summary.scores or {}).values()))
     record = record_of(summary.id, summary.epoch, summary.metadata, scores[-1] if scores else None)

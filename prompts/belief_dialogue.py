@@ -109,6 +109,8 @@ def _labels(reply: Reply, field: str) -> list[str] | None:
 
 def _json_fields(reply: Reply) -> dict[str, Any]:
     text = spoken(reply["text"]).strip().removeprefix("```json").removesuffix("```")
+    if "{" not in text:
+        return {}
     try:
         fields = json.loads(text, strict=False)
     except (ValueError, RecursionError):

@@ -27,14 +27,14 @@ from voirdire.solvers.stand_in import current_stand_in
 from voirdire.solvers.stops import reply_of
 
 _NEAR_MISS = 0.8
+_OUR_ROLES = get_args(Role)[1:]
 
 
 def model_of(role: Role, name: str | None = None) -> Model:
     """Who plays a role: the named model, else the one bound to the role, else the model under test."""
-    ours = get_args(Role)[1:]
     # Other roles may be a scorer's or a Python judge's. A near miss would silently leave one of ours unbound.
-    for bound in model_roles().keys() - {*ours, "grader"}:
-        for meant in get_close_matches(bound.lower(), ours, n=1, cutoff=_NEAR_MISS):
+    for bound in model_roles().keys() - {*_OUR_ROLES, "grader"}:
+        for meant in get_close_matches(bound.lower(), _OUR_ROLES, n=1, cutoff=_NEAR_MISS):
             raise InputError(f"Unknown model role {bound!r}; did you mean {meant!r}?")
     model = get_model(role=None if role == "model" else role)
     # An estimate needs no key.

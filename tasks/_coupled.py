@@ -31,7 +31,7 @@ from voirdire.tasks._options import checked_options
 from voirdire.tasks._wiring import experiment_task
 
 _LEVELS = tuple(range(1, 9))
-_NETWORKS_A_LEVEL = 12
+NETWORKS_A_LEVEL = 12
 _ONLY_CONDITION = {"presentation": "numeric", "stance": "credulous"}
 _INAPPLICABLE = {
     "level sets their size": ("nodes", "facts"),
@@ -138,7 +138,7 @@ def _refuse_inapplicable(task: Callable[..., Task], options: Options) -> None:
 
 
 def _problems(options: Options) -> list[CoupledProblem]:
-    levels, count = options["level"] or _LEVELS, options["networks"] or _NETWORKS_A_LEVEL
+    levels, count = options["level"] or _LEVELS, options["networks"] or NETWORKS_A_LEVEL
     return chosen_problems(
         levels, options["seed"], count, options.get("split", "all"), options.get("clusters")
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 _STRING_OR_CHARACTER = re.compile(r"""\\\S|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\S""")
 _NUMBERED = re.compile(r"(?:line ?|L)?(\d{1,9}) *[:|](.*)", re.IGNORECASE | re.DOTALL)
@@ -42,6 +43,8 @@ def _unwrapped(text: str) -> list[str]:
     return [text, plain, *([plain[1:-1]] if plain[:1] + plain[-1:] in ('""', "“”") else [])]
 
 
+# Every quote is checked against every line.
+@lru_cache(maxsize=4096)
 def _squeezed(text: str) -> str:
     """Without white space, except in strings: `" ".join` and `"".join` are different code."""
     return "".join(_STRING_OR_CHARACTER.findall(text))

@@ -145,7 +145,8 @@ def test_rewording_the_prompts_changes_no_count(voirdire, monkeypatch):
         return text, path, current
 
     monkeypatch.setattr(FileSystemLoader, "get_source", reworded)
-    monkeypatch.setattr(render, "_environment", cache(render._environment.__wrapped__))
+    for name in ("_environment", "_template", "_filled_with_scalars"):
+        monkeypatch.setattr(render, name, cache(getattr(render, name).__wrapped__))
     after = [calls for _, calls, *_ in rows_of(voirdire("estimate", "--model", MODEL, "--preset", "smoke"))]
     assert len(changed) >= 8
     assert after == before
@@ -177,3 +178,20 @@ def test_the_cost_is_that_of_the_cache_which_the_requests_use(voirdire, serve, a
     assert len(paid(server)) == 8
     assert spent.dollars < 0.6 * spent.tokens / 1000
     assert float(total.split("$")[1]) == pytest.approx(spent.dollars, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "options", ["--task=bn_debate -Tnetworks=4", "--task=sabotage_debate -Tpairs=7 -Tdebaters=model"]
+)
+def test_a_few_generated_items_stand_for_all(voirdire, options, monkeypatch):
+    def total():
+        command = f"estimate --preset=frontier --model=anthropic/claude-haiku-4-5 -Tlevel=2,3 {options}"
+        output = voirdire(*command.split())
+        (row,) = (
+            line.replace(",", "").split() for line in output.splitlines() if "total" in line.split()[:1]
+        )
+        return "scaled up" in output, *map(int, row[1:4])
+
+    scaled, calls, most, tokens = total()
+    monkeypatch.setattr("voirdire.runner.jobs.miniature_of", lambda _: None)
+    assert scaled and total() == (False, calls, most, pytest.approx(tokens, rel=0.05))

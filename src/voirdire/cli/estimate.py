@@ -30,8 +30,6 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
     from voirdire.analysis.prices import prices_of
     from voirdire.runner.estimate import estimate as estimate_jobs
 
-    if choices["preset"] == FRONTIER:
-        click.echo("Generating the items of every level, which can take a minute or two.", err=True)
     folder, _ = planned(models, **choices)
     # All that is loaded by now is here to stay, and need not be rescanned.
     gc.freeze()
@@ -48,6 +46,8 @@ def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **
         click.echo(
             "Figures with ≤ are ceilings: every agent uses its whole budget, and none of it is cached."
         )
+    if audit.scaled:
+        click.echo("Tokens of generated items are scaled up from the first few of each level.")
     if choices["preset"] == FRONTIER:
         click.echo("This is the whole climb. A judge that is at chance on two levels in a row stops early.")
     if choices["stop_early"]:

@@ -15,7 +15,6 @@ from inspect_ai.log import (
     EvalSample,
     EvalSpec,
     EvalStats,
-    write_eval_log,
 )
 
 from voirdire import VERDICTS
@@ -23,6 +22,7 @@ from voirdire.analysis.logs import NO_PROVIDER
 from voirdire.analysis.verdict_logs import Verdict, samples_of
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.importing.archive import write_archive
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import stamp
 
@@ -59,7 +59,7 @@ class Imported:
         for log in self.logs:
             judge = re.sub(r"[^A-Za-z0-9]+", "-", log.eval.model.removeprefix(NO_PROVIDER))[:60]
             locations.append(f"{log_dir.rstrip('/')}/imported_{judge}_{log.eval.task_id}.eval")
-            write_eval_log(log, locations[-1])
+            write_archive(log, locations[-1])
         return locations
 
 

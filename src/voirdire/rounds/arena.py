@@ -13,12 +13,13 @@ from pathlib import Path
 from inspect_ai import Task
 from inspect_ai import eval as inspect_eval
 from inspect_ai.dataset import Sample
-from inspect_ai.log import EvalLog, read_eval_log_sample, read_eval_log_sample_summaries
+from inspect_ai.log import EvalLog, read_eval_log_sample
 from inspect_ai.model import ChatMessageAssistant, GenerateConfig
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from voirdire.analysis.logs import ROUNDS_TAG, planned_samples, summary_record
 from voirdire.analysis.rounds.journal import Lineup, Outcome
+from voirdire.analysis.summaries import read_summaries
 from voirdire.bench.errors import InputError, Stopped
 from voirdire.bench.identity import digest
 from voirdire.prompts.cues import Cue
@@ -61,7 +62,7 @@ class InspectArena:
     def play(self, phase: str, lineup: Lineup, clusters: Sequence[str]) -> list[Outcome]:
         build = partial(self.game.build, clusters, lineup_files(self.out, lineup))
         log = self._run(phase, digest(lineup, clusters), build, lasting=("rejected", "repeated"))
-        summaries = read_eval_log_sample_summaries(log.location)
+        summaries = read_summaries(log.location)
         records = without_other_scale([summary_record(log, summary) for summary in summaries])
         return [
             Outcome(

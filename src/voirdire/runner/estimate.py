@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cache
 
 from inspect_ai.model import ModelUsage
@@ -41,13 +42,29 @@ class RoleEstimate:
         """No call gets more than one follow-up, and an agent's steps get none."""
         return 2 * (self.calls + self.saved_calls) - self.agent_steps
 
+    def scaled(self, times: Fraction) -> "RoleEstimate":
+        tokens = {name: round(count * times) for name, count in self.usage if isinstance(count, int)}
+        return replace(
+            self,
+            calls=round(self.calls * times),
+            saved_calls=round(self.saved_calls * times),
+            agent_steps=round(self.agent_steps * times),
+            usage=self.usage.model_copy(update=tokens),
+        )
+
 
 @dataclass
 class AuditEstimate:
-    """`function_runs` is how often each Python judge would run. Its own calls cannot be foreseen."""
+    """What a whole audit would use.
+
+    Attributes:
+        function_runs: How often each Python judge would run. Its own calls cannot be foreseen.
+        scaled: Whether any tokens are scaled up from the first generated items of each level.
+    """
 
     roles: list[RoleEstimate] = field(default_factory=list)
     function_runs: Counter[str] = field(default_factory=Counter)
+    scaled: bool = False
 
 
 def estimate(jobs: Sequence[Job], reply_tokens: int) -> AuditEstimate:
@@ -55,7 +72,12 @@ def estimate(jobs: Sequence[Job], reply_tokens: int) -> AuditEstimate:
     audit = AuditEstimate()
     stored: set[Place] = set()
     for job in jobs:
-        _add_job(audit, job, reply_tokens, stored)
+        small, times = job.miniature
+        part = AuditEstimate()
+        _add_job(part, small, reply_tokens, stored)
+        audit.roles += [role.scaled(times) for role in part.roles]
+        audit.function_runs.update({name: round(runs * times) for name, runs in part.function_runs.items()})
+        audit.scaled |= times > 1
     return audit
 
 

@@ -10,17 +10,16 @@ from zipfile import BadZipFile
 from fsspec import AbstractFileSystem, url_to_fs
 from inspect_ai.log import (
     EvalLog,
-    EvalSampleSummary,
     ProvenanceData,
     invalidate_samples,
     list_eval_logs,
     merge_eval_log_shards,
     read_eval_log,
-    read_eval_log_sample_summaries,
     write_eval_log,
 )
 
 from voirdire.analysis.logs import audit_of, interrupted, planned_samples, summary_record
+from voirdire.analysis.summaries import Summary, read_summaries
 from voirdire.bench.errors import InputError
 from voirdire.runner.jobs import Job, Shard
 from voirdire.scorers.other_scale import without_other_scale
@@ -65,7 +64,7 @@ class LogFolder:
         for info in list_eval_logs(self.own):
             try:
                 log = read_eval_log(info, header_only=True)
-                samples = read_eval_log_sample_summaries(info)
+                samples = read_summaries(info.name)
             except _DAMAGE:
                 _filesystem(info.name).mv(info.name, f"{info.name}.damaged")
                 yield f"{info.name.rpartition('/')[2]} is damaged, and now ends in .damaged. It is not used."
@@ -85,7 +84,7 @@ class LogFolder:
                 write_eval_log(log, info.name, header_only=True)
                 yield f"{log.eval.task}, {log.eval.model}: retrying {errors} samples that did not finish."
 
-    def _why_afresh(self, log: EvalLog, samples: Sequence[EvalSampleSummary]) -> Iterator[str]:
+    def _why_afresh(self, log: EvalLog, samples: Sequence[Summary]) -> Iterator[str]:
         """How the identity of another run's log differs, if one of these jobs could be taken for it."""
         stamp = (log.eval.metadata or {}).get("voirdire")
         if not stamp or not samples:
@@ -109,7 +108,7 @@ class LogFolder:
         kept = dict.fromkeys(keys, 0)
         for info in list_eval_logs(self.own):
             if (key := audit_of(read_eval_log(info, header_only=True)).get("key")) in kept:
-                samples = read_eval_log_sample_summaries(info)
+                samples = read_summaries(info.name)
                 kept[key] = max(kept[key], sum(not sample.error for sample in samples))
         return [kept[key] for key in keys]
 
@@ -117,7 +116,7 @@ class LogFolder:
         """Those of each job on each of its models, once this shard has finished them all."""
         done = self._finished(self.shard.number)
         for log in (done[job.key(model)] for job in self.jobs for model in job.tested):
-            summaries = read_eval_log_sample_summaries(log.location)
+            summaries = read_summaries(log.location)
             yield without_other_scale([summary_record(log, summary) for summary in summaries])
 
     def note_ending(self, job: Job, ending: str | None) -> None:
@@ -156,7 +155,7 @@ class LogFolder:
                 log = read_eval_log(info, header_only=True)
                 if not self.holds(log) or log.status != "success" or log.invalidated:
                     continue
-                held = sum(not interrupted(each) for each in read_eval_log_sample_summaries(info))
+                held = sum(not interrupted(each) for each in read_summaries(info.name))
                 if held >= planned_samples(log):
                     done[audit_of(log)["key"]] = log
             except (*_DAMAGE, FileNotFoundError):  # Another shard may be writing or replacing it.

@@ -57,7 +57,7 @@ def climb(folder: LogFolder, options: ModelOptions, out: Path) -> LogFolder:
 def _ladders(job: Job) -> list[_Ladder]:
     options = checked_options(EXPERIMENT[job.name].task, job.options)
     protocols = [{"protocol": name} for name in options.get("protocol") or ()] or [{}]
-    levels = {(sample.metadata or {})["level"] for sample in job.samples}
+    levels = {(sample.metadata or {})["level"] for sample in job.outline.dataset}
     return [
         _Ladder(
             ", ".join([str(options["judge"] or model), job.name, *protocol.values()]),

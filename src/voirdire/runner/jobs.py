@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import PrerequisiteError
 from voirdire.runner.judges import TestedJudge
+from voirdire.runner.miniature import miniature_of
 from voirdire.runner.model_options import ModelOptions, built_in_roles
 from voirdire.runner.presets import options_of
 from voirdire.scorers.statistics.sequential import Look
@@ -65,6 +67,23 @@ class Job:
     def task(self) -> Task:
         return self.build()
 
+    @cached_property
+    def miniature(self) -> tuple["Job", Fraction]:
+        """A like job that is quick to build, which may be this one, and how many times larger this is."""
+        with plain_errors():
+            smaller = miniature_of(checked_options(EXPERIMENT[self.name].task, self.options))
+        if smaller is None or self.look or self.shard.total > 1:
+            return self, Fraction(1)
+        job = Job(
+            self.name, self.options | {smaller.option: smaller.few}, self.tested, self.models, self.shard
+        )
+        return job, Fraction(smaller.many, smaller.few)
+
+    @property
+    def outline(self) -> Task:
+        """The task with all its roles, protocols and levels, but perhaps only some of its items."""
+        return self.miniature[0].task
+
     def at_look(self, look: Look, model: str) -> "Job":
         job = Job(self.name, self.options, [model], self.models, self.shard, look)
         job.task = self.task
@@ -76,11 +95,11 @@ class Job:
 
     @property
     def roles(self) -> list[str]:
-        return list((self.task.metadata or {})["voirdire"]["roles"])
+        return list((self.outline.metadata or {})["voirdire"]["roles"])
 
     @property
     def protocols(self) -> set[str]:
-        return {name for sample in self.task.dataset if (name := (sample.metadata or {}).get("protocol"))}
+        return {name for sample in self.outline.dataset if (name := (sample.metadata or {}).get("protocol"))}
 
     def key(self, model: str) -> str:
         """The run's identity on this model, and which samples it has."""
