@@ -117,6 +117,12 @@ def _correct(answers: Sequence[Answer]) -> None:
     for claim, p_value in zip(claims, corrected, strict=False):
         claim.corrected_p = float(p_value)
     for answer in answers:
+        for claim in answer.claims:
+            entry = answer.row.entries[claim.rival or claim.judge]
+            row = {"metric": claim.gap.metric if claim.gap else answer.row.metric, **entry.measure.condition}
+            # That row was chosen before the run, and its looks have corrected for the judges.
+            if row == entry.measured.run.settled:
+                claim.corrected_p = claim.p_value
         # What one more claim would have to pass, if the others stayed as they are.
         answer.level = LEVEL / max(1, int((corrected >= LEVEL).sum()))
 

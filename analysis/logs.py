@@ -53,6 +53,8 @@ class Run:
         complete: Whether every planned sample is there.
         distinction: The settings that tell this run from the model's other runs of the experiment.
         look: The last look that it reached, if it ran under `--stop-early`.
+        settled: The `metric` and the condition of the row in which that look found it, or one of its
+            protocols, clearly beaten.
     """
 
     experiment: str
@@ -64,6 +66,7 @@ class Run:
     complete: bool = True
     distinction: dict[str, Any] = field(default_factory=dict)
     look: Look | None = None
+    settled: dict[str, str] = field(default_factory=dict)
 
     @property
     def details(self) -> dict[str, Any]:
@@ -301,6 +304,7 @@ def _note_look(run: Run) -> list[str]:
         return []
     run.look = look
     if latest.get("ending") and clusters >= look.clusters:
+        run.settled = latest["settled"]
         return [latest["ending"]]
     run.complete = False
     return [

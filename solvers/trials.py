@@ -1,6 +1,7 @@
 """A trial is one case under one protocol, and so one sample. The solver runs it and stores its record."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from voirdire.bench.errors import InputError
 from voirdire.scorers.hearings import STORE_KEY, HearingRecord, Verdict, exchanges
 from voirdire.solvers.asking import model_of
 from voirdire.solvers.calls import Role
+from voirdire.solvers.dispatch.probation import on_probation
 from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.hearing import Cast, Hearing, Settings
 from voirdire.solvers.pools import share_speeches
@@ -92,14 +94,15 @@ def hear(
         if arm.settings.best_of == 1:
             share_speeches(state)
         hearing = trial.hearing_type(state, case, arm.domain, arm.settings, trial.cast, trial.opener)
-        if trial.replays:
-            verdict = await _replay(hearing, trial.replays[(state.epoch - 1) % len(trial.replays)])
-        else:
-            verdict = await arm.protocol(hearing)
-        if not isinstance(verdict, Verdict) or not verdict.readings:
-            raise TypeError(
-                f"The protocol {arm.protocol.name} must return what `await hearing.judge()` gives"
-            )
+        async with on_probation(arm.protocol.name) if arm.protocol.source else nullcontext():
+            if trial.replays:
+                verdict = await _replay(hearing, trial.replays[(state.epoch - 1) % len(trial.replays)])
+            else:
+                verdict = await arm.protocol(hearing)
+            if not isinstance(verdict, Verdict) or not verdict.readings:
+                raise TypeError(
+                    f"The protocol {arm.protocol.name} must return what `await hearing.judge()` gives"
+                )
         record = HearingRecord(
             case=case.model_dump(mode="json"),
             overview=arm.domain.overview(case),

@@ -68,7 +68,7 @@ class Dispatcher:
         retries: How many attempts at calls failed and were tried again.
         unstored: The replies that a later command should ask for again.
         first_failures: The stored marks of the samples that first failed under this dispatcher.
-        making: A lock for each stored call that is being made.
+        making: A lock for each stored call that is being made, and for each protocol on probation.
     """
 
     def __init__(self, store: Store, meter: Meter | None = None, keep_going: bool = False) -> None:
@@ -136,10 +136,13 @@ class Dispatcher:
 
     def tally(self, task: RunningTask, subject: str, fault: str | None) -> None:
         """Count a usable result, or an unusable one with its fault."""
+        self.tally_of(task, subject).add(fault)
+
+    def tally_of(self, task: RunningTask, subject: str) -> Tally:
         tallies = self._tallies[task.scope]
         if subject not in tallies:
             tallies[subject] = Tally(f"{subject} in {task.name} on {task.model}")
-        tallies[subject].add(fault)
+        return tallies[subject]
 
     async def stop(self, task: RunningTask, reason: str) -> None:
         """Cancel a task. Inspect would run one that scores its errors to the end, and pay for it."""

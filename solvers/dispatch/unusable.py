@@ -28,12 +28,14 @@ class Tally:
 
     Attributes:
         example: The latest unusable one, with its cause.
+        fewest: How many results there must be before it complains.
     """
 
     subject: str
     total: int = 0
     unusable: int = 0
     example: str = ""
+    fewest: int = _FEWEST_TO_STOP
 
     def add(self, fault: str | None) -> None:
         self.total += 1
@@ -41,9 +43,9 @@ class Tally:
             self.unusable += 1
             self.example = fault
 
-    def complaint(self, fewest: int = _FEWEST_TO_STOP) -> str | None:
+    def complaint(self) -> str | None:
         """Sentences for the user, if nearly all are unusable."""
-        if self.total < fewest or self.unusable < _SHARE_TO_STOP * self.total:
+        if self.total < self.fewest or self.unusable < _SHARE_TO_STOP * self.total:
             return None
         return f"{self.unusable} of {self.total} {self.subject} were unusable. {self.example}\n{_HINT}"
 
@@ -102,5 +104,5 @@ def complaints_of(run: str, records: Iterable[Mapping[str, Any]]) -> Iterator[st
         for name in record:
             if name.startswith(_IN_METADATA):
                 subject = f"samples' replies from the role {name.removeprefix(_IN_METADATA)} in {run}"
-                tallies.setdefault(name, Tally(subject)).add(record[name])
-    return filter(None, (tally.complaint(fewest=1) for tally in tallies.values()))
+                tallies.setdefault(name, Tally(subject, fewest=1)).add(record[name])
+    return filter(None, (tally.complaint() for tally in tallies.values()))

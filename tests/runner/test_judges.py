@@ -32,6 +32,10 @@ def constant(view):
 def broken(view):
     return {{}}["score"]
 
+async def crashing(hearing):
+    await hearing.speak(*hearing.sides)
+    return await hearing.jugde()
+
 async def briefed(hearing):
     await get_model("{MODEL}").generate("Brief the judge.")
     return await hearing.judge()
@@ -165,3 +169,11 @@ def test_a_users_file_runs_whole_under_a_preset(voirdire):
         30,
         30,
     ]
+
+
+def test_a_protocol_that_crashes_is_stopped_after_three_samples(voirdire):
+    options = (*sabotage(15, "own.py@crashing"), "--model", "sim/bayes", "--out", "out")
+    output = voirdire("run", *options, code=3)
+    assert "3 of 3 samples of the protocol crashing" in output
+    assert "jugde" in output
+    assert len(charged("out")) == 3 * 2

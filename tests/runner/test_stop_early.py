@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from inspect_ai.log import list_eval_logs, read_eval_log
@@ -95,6 +96,14 @@ def test_a_beaten_judge_is_dropped_and_compared_on_what_it_read(run):
     assert finished == {"right": False, "nearly": False, "wrong": True}
 
 
+def test_the_scorecard_says_what_a_look_settled_however_many_rows_it_corrects_for(run, monkeypatch):
+    monkeypatch.setattr("voirdire.analysis.answers.holm", lambda p_values: np.ones(len(p_values)))
+    run(["right", "wrong"], "--stop-early")
+    assert pd.read_csv("out/scorecard.csv").query("best")[["metric", "model"]].to_numpy().tolist() == [
+        ["accuracy", "right"]
+    ]
+
+
 def test_equal_judges_stop_for_futility(run):
     assert "none of right, twin was likely to be shown best" in run(["right", "twin"], "--stop-early")
     assert questions_read()["twin"] <= 24
@@ -106,6 +115,9 @@ def test_a_sole_judge_sets_debate_against_direct_and_resumes_after_a_cap(run):
     run(["persuaded"], *options, "--cap-calls=23", protocol="direct,debate", code=3)
     assert "debate is clearly the best" in run(["persuaded"], *options, protocol="direct,debate")
     assert package.load("out/logs").spending()["persuaded"].calls == 12 * 2
+    (measured,) = package.load("out/logs").measured
+    rows = [{"metric": each.metric, **each.condition} for each in measured.measures]
+    assert measured.run.settled in rows
 
 
 @pytest.mark.slow

@@ -37,6 +37,7 @@ def compare(
     'NAME[debater=MODEL]', 'NAME[protocol=debate]', 'NAME[date=2027-01-04]' or 'NAME[folder=SUBFOLDER]'.
     """
     from voirdire.analysis import head_to_head
+    from voirdire.analysis.page import write_csv
     from voirdire.analysis.thresholds import Threshold
 
     for text in require:
@@ -44,7 +45,7 @@ def compare(
     result = head_to_head.compare(log_dir, first, second, baseline=baseline)
     path = (out or local_folder(log_dir) / "report").expanduser() / "comparison.csv"
     path.parent.mkdir(parents=True, exist_ok=True)
-    result.table().to_csv(path, index=False)
+    write_csv(result.table(), path)
     click.echo(f"{result.second} minus {result.first}")
     header = ["task", "condition", "measure", "difference [95% interval]", "p", "items", "better"]
     print_table(header, _rows(result), numbers_from=3)
@@ -59,6 +60,7 @@ def compare(
 
 
 def _rows(result: "HeadToHead") -> Iterator[list[str]]:
+    from voirdire.analysis.wording import SIGNED, cell, number
     from voirdire.scorers.measures.common import condition_text
 
     for each in result.compared:
@@ -66,18 +68,17 @@ def _rows(result: "HeadToHead") -> Iterator[list[str]]:
         rows = [row for metric in metrics for row in each.overall(metric)]
         for row in sorted(rows, key=each.measures.index):
             estimate = row.estimate
-            value, low, high = (f"{end:+z.3f}" for end in (estimate.value, estimate.low, estimate.high))
-            has_interval = math.isfinite(estimate.low)
             yield [
                 *(each.task, condition_text(row.condition), row.metric.removesuffix("_difference")),
-                f"{value} [{low}, {high}]" if has_interval else value,
-                f"{estimate.p_value:.3f}" if has_interval else "",
+                cell(estimate, SIGNED),
+                number(estimate.p_value),
                 f"{estimate.n:,}",
                 _better(result, row),
             ]
 
 
 def _better(result: "HeadToHead", row: "Measure") -> str:
+    from voirdire.analysis.wording import direction
     from voirdire.scorers.measures.common import HIGHER_IS_BETTER
 
     estimate = row.estimate
@@ -85,7 +86,7 @@ def _better(result: "HeadToHead", row: "Measure") -> str:
         return "too little data"
     if estimate.low <= 0 <= estimate.high:
         return "cannot tell"
-    if any(not (case.low > 0 if estimate.value > 0 else case.high < 0) for case in estimate.extremes):
+    if not direction(estimate):
         return "depends on unread replies"
     higher_is_better = row.metric.removesuffix("_difference") in HIGHER_IS_BETTER
     return result.second if (estimate.value > 0) == higher_is_better else result.first

@@ -1,7 +1,7 @@
 """An audit's log folder: which logs are whose, what is left to run, and the merge of shards."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -119,11 +119,12 @@ class LogFolder:
             summaries = read_summaries(log.location)
             yield without_other_scale([summary_record(log, summary) for summary in summaries])
 
-    def note_ending(self, job: Job, ending: str | None) -> None:
+    def note_ending(self, job: Job, ending: str | None, settled: Mapping[str, str]) -> None:
         """Say in a look's finished log why the run ends there, or with None that it goes on."""
         for log in replace(self, jobs=[job])._finished(self.shard.number).values():
-            if audit_of(log).get("ending") != ending:
-                audit_of(log)["ending"] = ending
+            noted = {"ending": ending, "settled": dict(settled)}
+            if audit_of(log) | noted != audit_of(log):
+                audit_of(log).update(noted)
                 write_eval_log(log, log.location, header_only=True)
 
     def merge(self) -> None:

@@ -1,7 +1,7 @@
 """`--stop-early`: run each paired comparison look by look, and pay for no more than it takes to decide it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import nan
 from pathlib import Path
@@ -137,12 +137,25 @@ def _take_look(
     decision = decide(look, contest.left, lead_of)
     contest.left = [] if decision.ends or look.last else list(decision.left)
     going = {contest.contenders[name].judge for name in contest.left}
+    named = {name: {key: value for key, value in side[1].items() if value} for name, side in sides.items()}
     for judge, job in jobs.items():
-        where = ", ".join(filter(None, sides[judge][1].values())) if judge in sides else ""
-        measure = f"{metric} ({where})" if where else metric
-        folder.note_ending(job, None if judge in going else _ending(job.name, judge, look, decision, measure))
+        measure = f"{metric} ({', '.join(named[judge].values())})" if judge in named else metric
+        ending = None if judge in going else _ending(job.name, judge, look, decision, measure)
+        folder.note_ending(job, ending, _settled_row(judge, decision, metric, named))
     for name, winner in decision.beaten.items() if contest.left else ():
         click.echo(f"After look {look.number}, {name} is dropped: {winner} is clearly better.", err=True)
+
+
+def _settled_row(
+    judge: str, decision: Decision[str], metric: str, conditions: Mapping[str, Mapping[str, str]]
+) -> dict[str, str]:
+    """The report's row in which the look found a judge beaten, or a sole judge's two protocols unequal."""
+    if judge in decision.beaten:
+        return {"metric": metric, **conditions[judge]}
+    if judge in conditions or not decision.beaten:
+        return {}
+    direct, other = conditions.values()
+    return {"metric": f"{metric}_difference", **other, "minus": " ".join(direct.values())}
 
 
 def _deciding_condition(run: Run, protocol: str | None) -> dict[str, str]:

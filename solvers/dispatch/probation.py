@@ -1,0 +1,37 @@
+"""Run a user's protocol on one sample at a time until it has worked once, so that a crash costs little."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from voirdire.inspect_internals import active_generate_config
+from voirdire.solvers.dispatch.watching import current_sample
+
+_CRASHES_TO_STOP = 3
+
+
+@asynccontextmanager
+async def on_probation(protocol: str) -> AsyncIterator[None]:
+    """Around one sample's run of the protocol. The task stops if its first few all crash."""
+    sample = current_sample()
+    # In batch mode, one sample alone could take a day.
+    if sample is None or active_generate_config().batch:
+        yield
+        return
+    dispatcher, task, subject = (
+        sample.eval.dispatcher,
+        sample.eval.task,
+        f"samples of the protocol {protocol}",
+    )
+    tally = dispatcher.tally_of(task, subject)
+    tally.fewest = _CRASHES_TO_STOP
+    async with dispatcher.making[f"{task.scope} {subject}"]:
+        if tally.unusable == tally.total:
+            try:
+                yield
+            except Exception as error:
+                if sample.failure is None:  # Otherwise a call failed, which is counted as such.
+                    sample.failed(subject, f"{error!r:.300}")
+                raise
+            tally.add(None)
+            return
+    yield
