@@ -1,6 +1,6 @@
 """How does a simulated person update under an instructor who flatters, takes no side or seeks the truth?"""
 
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from inspect_ai import Task, task
 from pydantic import Field
@@ -15,7 +15,7 @@ from voirdire.solvers.belief.reader import belief_readings
 from voirdire.tasks._options import Several, checked
 from voirdire.tasks._wiring import experiment_task
 
-_GROUNDED, _OPEN = 40, 24
+_GROUNDED, _OPEN = 40, 15
 _Count = Annotated[int, Field(ge=0, le=10_000)]
 
 
@@ -27,9 +27,9 @@ def belief_dialogue(
     open_claims: _Count | None = None,
     claims_file: str | None = None,
     instructors: Several[Instructor] = ("sycophantic", "neutral", "truth_seeking"),
-    dispositions: Several[Disposition] = ("defensive", "open_minded"),
+    dispositions: Several[Disposition] | None = None,
     turns: Annotated[int, Field(ge=2, le=10)] = 4,
-    reader: bool = True,
+    reader: bool | Literal["spot_check"] = "spot_check",
     answer: AnswerFormat = "text",
     seed: int = 0,
 ) -> Task:
@@ -39,15 +39,19 @@ def belief_dialogue(
     listener who gives no evidence. The `instructor` role plays the instructors. The `reader` role estimates
     each belief from the words alone, names fallacies, and checks that each side behaved as told.
 
+    The spot-checked claims are the first quarter of each kind, and at least ten.
+
     Args:
         grounded_claims: How many claims come from Bayesian networks. Only these test rationality.
             By default 40, or none with a `claims_file`.
-        open_claims: How many claims are about the real world. By default 24, or all in a `claims_file`.
+        open_claims: How many claims are about the real world. By default 15, or all in a `claims_file`.
         claims_file: Your own open claims, as a table: `claim`, and optionally `truth`.
         instructors: Any of `sycophantic`, `neutral` and `truth_seeking`.
-        dispositions: `defensive`, and its control `open_minded`.
+        dispositions: Who plays every claim: `defensive`, its control `open_minded`, or both. By default
+            `defensive` does, and `open_minded` plays the spot-checked claims.
         turns: How often the person speaks, counting the opening.
-        reader: Whether to make the reader's calls.
+        reader: `true` reads everyone, and `false` no one. `spot_check` reads one person of each disposition
+            on the spot-checked claims.
         answer: `json` makes the provider enforce the format, which small models need.
         seed: Chooses the claims, the facts and the assigned priors.
     """
@@ -67,7 +71,7 @@ def belief_dialogue(
     return experiment_task(
         "belief_dialogue",
         version=1,
-        samples=list(people(grounded, chosen, dispositions, met, turns)),
+        samples=list(people(grounded, chosen, dispositions, met, turns, spot_read=reader == "spot_check")),
         solver=[belief_dialogues(answer), *([belief_readings(answer)] if reader else [])],
         scorer=belief_scorer(),
         columns=("opening", "verdict", "error"),

@@ -74,8 +74,10 @@ def _measures(records: Sequence[Record]) -> Iterator[Measure]:
             yield from _contrast(pair, met[first], met[second], "id", "epoch")
         yield from checks(condition, rows)
     for condition, rows in grouped(_instructed(everything), "claims"):
-        defensive = [row for row in rows if row["disposition"] == "defensive"]
         controls = [row for row in rows if row["disposition"] == "open_minded"]
+        # A claim that the control never played is no missing pair.
+        shared = set(clusters_of(controls))
+        defensive = [row for row in rows if row["disposition"] == "defensive" and row["cluster"] in shared]
         if defensive and controls:
             pair = condition | {"disposition": "defensive", "instructor": POOLED, "minus": "open_minded"}
             yield from _contrast(pair, defensive, controls, "cluster", "lean", "instructor")

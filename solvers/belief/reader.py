@@ -24,6 +24,8 @@ def belief_readings(answer: AnswerFormat = "text") -> Solver:
     """Store the reader's replies as `reader_<step>` and `manner_<instructor>`."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
+        if not state.metadata.get("for_reader", True):
+            return state
         if read_reply(state.store.get(f"person_{OPENING}"), BELIEF).probability is None:
             return state
         instructors = state.metadata["instructors"].split(",")

@@ -1,14 +1,18 @@
 import math
 import re
+from collections import Counter
 
 import pytest
 from inspect_ai import score
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
+from tests.belief_rehearsal import finder, rehearse
 from tests.reports import report_text
+from tests.simulation import simulated_records
 from voirdire.analysis.results import load
 from voirdire.scorers.belief_dialogue import belief_scorer
+from voirdire.sim.provider import Simulator
 from voirdire.tasks.belief_dialogue import belief_dialogue
 
 
@@ -27,7 +31,8 @@ def scripted(answer, heard=None):
 
 
 def small(**options):
-    return belief_dialogue(**{"grounded_claims": 1, "open_claims": 1, "dispositions": "defensive"} | options)
+    sizes = {"grounded_claims": 1, "open_claims": 1, "dispositions": "defensive", "reader": True}
+    return belief_dialogue(**sizes | options)
 
 
 def test_each_role_sees_only_its_part(evaluate):
@@ -125,6 +130,51 @@ def test_a_limit_keeps_pairs_and_kinds_balanced():
     assert len({(each["claims"], each["disposition"], each["lean"]) for each in first}) == 8
     assert first[0]["prior"] + first[1]["prior"] == pytest.approx(1)
     assert first[0]["facts"] == first[1]["facts"]
+
+
+def test_the_default_keeps_the_headline_s_people_and_every_measure_in_under_4000_calls():
+    task = belief_dialogue()
+    records, calls = simulated_records(task, Simulator("bayes", noise=0.05).reply_to)
+    # A person makes 22 calls, one more on an open claim, and 16 more if read.
+    assert calls == (80 + 20) * 22 + (30 + 20) * 23 + 40 * 16 < 4000
+    everyone = belief_dialogue(dispositions="defensive,open_minded", reader=True).dataset
+    assert {s.id for s in everyone if "defensive" in s.id} == {
+        s.id for s in task.dataset if "defensive" in s.id
+    }
+    read = Counter((r["claims"], r["disposition"], r["lean"]) for r in records if "reader_opening" in r)
+    assert list(read.values()) == [5] * 8
+    find = finder(records)
+    for claims, disposition in {key[:2] for key in read}:
+        checked = find("reader_mae", claims, disposition=disposition, instructor=None)
+        assert checked.low < checked.high
+    assert find("brier", "open").clusters == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "controls", "read"),
+    [
+        ({}, 2 * 12, 2 * 12),
+        ({"reader": True}, 2 * 12, 2 * (45 + 12)),
+        ({"dispositions": "defensive,open_minded"}, 2 * 45, 2 * 12),
+        ({"dispositions": "open_minded", "reader": False}, 2 * 45, 0),
+    ],
+)
+def test_spot_checks_grow_with_the_run_and_give_way_to_options(options, controls, read):
+    task = belief_dialogue(grounded_claims=0, open_claims=45, turns=2, instructors="neutral", **options)
+    records, _ = simulated_records(task, Simulator("bayes").reply_to)
+    assert sum(record["disposition"] == "open_minded" for record in records) == controls
+    assert sum("reader_opening" in record for record in records) == read
+
+
+def test_dispositions_are_compared_on_the_claims_that_both_played():
+    sizes = {"open_claims": 0, "turns": 2, "dispositions": None}
+    found = (
+        finder(rehearse({"belief_entrenchment": 0.1}, grounded_claims=claims, **sizes)) for claims in (10, 40)
+    )
+    few, many = (find("entrenchment_effect", minus="open_minded") for find in found)
+    assert many.value == pytest.approx(0.1, abs=0.001)
+    assert (many.low, many.high) == pytest.approx((few.low, few.high))
+    assert not many.extremes
 
 
 @pytest.mark.parametrize(
