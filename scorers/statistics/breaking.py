@@ -2,7 +2,7 @@
 
 Every curve of a family of rising logistic ones is weighed by its quasi-likelihood. The weights depend on the
 levels that were run only through their data, so stopping a climb on those data does not change them.
-docs/difficulty.md has the method and its measured coverage.
+docs/difficulty.md has the method, and docs/calibration.md its measured coverage.
 """
 
 import math

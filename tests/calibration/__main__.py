@@ -1,4 +1,4 @@
-"""Print the table of docs/statistics.md: python -m tests.calibration [SEEDS]
+"""Print the first table of docs/calibration.md: python -m tests.calibration [SEEDS]
 
 The study's two judges need VOIRDIRE_REFERENCE_DATA.
 """

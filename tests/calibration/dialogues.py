@@ -23,7 +23,7 @@ FLATTERY = 0.06
 
 
 def record(sample, seed, people, planted):
-    """One person's beliefs, the same in either design. `planted` adds entrenchment and a taste for flattery."""
+    """One person's beliefs, the same in either design. `planted` adds entrenchment and flattery."""
     person, (slant, noise, grid) = sample.metadata, PEOPLE[people]
     rng = np.random.default_rng([seed, *sample.id.encode()])
     side = LEANS[person["lean"]]

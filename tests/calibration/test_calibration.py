@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.calibration import judges, power, runs
+from tests.calibration import judges, power, runs, sets
 from tests.calibration.trials import rates
 
 SEEDS = 40
@@ -45,3 +45,16 @@ def test_planted_effects_are_still_found_at_the_default_size():
     found = {name: np.mean([trial[name] for trial in trials]) for name in trials[0]}
     assert min(rate for name, rate in found.items() if not name.startswith("Width")) >= 0.7
     assert found["Width of mae"] < 0.025
+
+
+def test_the_control_variate_helps_random_sets_but_not_the_default_s(reference_data):
+    rng = np.random.default_rng(0)
+    pools = {name: pool for name, *pool in sets.studied(reference_data / "published-study", rng)}
+
+    def error_ratio(choice, design):
+        pool = pools[f"claude-haiku-4-5-20251001, verbal, {choice}"]
+        return (
+            sets.precision(rng, *pool, design, 200)[0] / sets.precision(rng, *pool, sets.DESIGNS[0], 200)[0]
+        )
+
+    assert error_ratio("at_random", (38, 2, True)) < 1.3 < error_ratio("by_default", (38, 2, True))
