@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
+from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.pairs import Gap, Pairs
 from voirdire.analysis.panel import Row
 from voirdire.analysis.sections.section import Effect, Question
@@ -100,14 +101,33 @@ class Answer:
 
 
 def answers_to(questions: Sequence[Question], pairs: Pairs) -> list[Answer]:
-    """An answer for each row. All the rankings are corrected together, and so are all the effects."""
+    """An answer for each row. All the rankings are corrected together, and so are all the effects.
+
+    A ranking on which `--stop-early` decided was chosen beforehand. It is corrected for its own pairs alone,
+    as that decision was, so that the two agree.
+    """
     answers = [_claimed(question, row, pairs) for question in questions for row in question.rows]
     judges = {judge for answer in answers for judge in answer.row.entries}
     for answer in answers:
         answer.only_judge = len(judges) == 1
-    _correct([answer for answer in answers if answer.leader])
+    rankings = [answer for answer in answers if answer.leader]
+    for planned in filter(_was_planned, rankings):
+        _correct([planned])
+    _correct([answer for answer in rankings if not _was_planned(answer)])
     _correct([answer for answer in answers if not answer.leader])
     return answers
+
+
+def _was_planned(answer: Answer) -> bool:
+    measured, measure = next(iter(answer.row.entries.values()))
+    metric, preferred = experiment_of(measured.run).ranked_by
+    if measured.run.look is None or measure.metric != metric:
+        return False
+
+    def nearness(row: Row) -> int:
+        return sum(row.condition.get(name, "") == value for name, value in preferred.items())
+
+    return nearness(answer.row) == max(map(nearness, answer.question.rows))
 
 
 def _correct(answers: Sequence[Answer]) -> None:
@@ -172,8 +192,8 @@ def _ranking(answer: Answer) -> Iterator[str]:
     won = [duel for duel in duels if duel.judge == leader and duel.shown > 0]
     undecided = [duel for duel in duels if not duel.shown]
     if answer.best:
-        place = "better" if others == 1 else f"best, and ahead of {won[0].rival}"
-        yield f"{leader} is {place}, by {_size(won[0], answer)}."
+        place = "better" if others == 1 else f"best, ahead of {won[0].rival}"
+        yield f"{leader} is {place} by {_size(won[0], answer)}."
     elif won:
         yield f"{leader} is better than {names([duel.rival for duel in won])}."
     for duel in duels:
@@ -289,7 +309,9 @@ def conclusion(answers: Sequence[Answer], judges: Sequence[str]) -> Conclusion:
                 f"It wins {won} of the {len(ranked)} comparisons, and loses none." if len(ranked) > 1 else ""
             )
             return Conclusion(f"{unbeaten[0]} is the better judge here.", tally)
-        tally = "It beats each of the others on at least one question, and loses on none."
+        tally = "It beats each of the others" + (
+            " on at least one question, and loses on none." if len(ranked) > 1 else "."
+        )
         return Conclusion(f"{unbeaten[0]} is the best judge here.", tally)
     return Conclusion(
         "No one judge is shown to be the best.",

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -104,6 +105,11 @@ class Folder:
 
 def full_sample(record: Record) -> EvalSample:
     """The whole sample behind a record, with its messages and store. Slow: use it for a few examples."""
+    # Finding a sample by uuid reads every summary. Its id is quicker, unless pooling changed its epoch.
+    with suppress(IndexError):
+        sample = read_eval_log_sample(record["log"], record["id"], record["epoch"], exclude_fields={"events"})
+        if sample.uuid == record["uuid"]:
+            return sample
     return read_eval_log_sample(record["log"], uuid=record["uuid"], exclude_fields={"events"})
 
 

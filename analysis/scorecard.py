@@ -66,6 +66,7 @@ class Scorecard:
     marks: dict[str, Mark]
     conclusion: Conclusion
     warnings: list[str]
+    notices: list[str]
     blocks: list[Block]
     totals: Texts
 
@@ -100,13 +101,18 @@ def scorecard_of(results: Results) -> Scorecard:
     for panel, section, questions in zip(panels, sections, asked, strict=True):
         own = [answer for answer in answers if any(answer.question is each for each in questions)]
         warnings = [*_unlike(panel)]
-        for source in (_unanswered, section.warnings, difficulty.warnings):
+        for source in (_unfinished, _unanswered, section.warnings, difficulty.warnings):
             warnings += panel.sentences(source)
         blocks.append(Block(panel, section, own, _gaps(panel), warnings))
     spending = results.spending()
-    warnings = [*results.notices, *_shared_warnings(Panel(results.measured, marks), spending)]
+    warnings = list(_shared_warnings(Panel(results.measured, marks), spending))
     return Scorecard(
-        marks, conclusion(answers, judges), warnings, blocks, _totals(results.measured, spending)
+        marks,
+        conclusion(answers, judges),
+        warnings,
+        results.notices,
+        blocks,
+        _totals(results.measured, spending),
     )
 
 
@@ -138,6 +144,11 @@ def _shared_warnings(everything: Panel, spending: Mapping[str, Spending]) -> Ite
     yield from everything.sentences(self_play)
 
 
+def _unfinished(measured: Measured) -> Iterator[str]:
+    if not measured.run.complete:
+        yield "Unfinished, so the numbers rest on only some of the items. Repeat the command to go on."
+
+
 def _unanswered(measured: Measured) -> Iterator[str]:
     for rate in measured.all("read_rate"):
         if rate.estimate.value == 0 and rate.condition.keys().isdisjoint(("kind", "turn")):
@@ -151,10 +162,16 @@ def _unanswered(measured: Measured) -> Iterator[str]:
 def _unlike(panel: Panel) -> Iterator[str]:
     first = panel.runs[0].run
     others = [each.run for each in panel.runs if comparable(first, each.run)]
-    # A role that each judge played for itself is named as self-play.
-    played = {role for measured in panel.runs for role in measured.self_played}
-    names = {name for other in others for name in unlike_settings(first, other)} - played
-    if names - first.distinction.keys():
+    # A role that each judge played for itself is named as self-play, and a replay has no debater of its own.
+    explained = {role for measured in panel.runs for role in measured.self_played} | first.distinction.keys()
+    explained |= {
+        role
+        for run in (first, *others)
+        for role in run.roles
+        if not all(role in r.roles for r in (first, *others))
+    }
+    names = {name for other in others for name in unlike_settings(first, other)} - explained
+    if names:
         words = {"fingerprint": "prompts or items", "code": "voirdire’s source"}
         yield (
             "The judges’ runs also differ in "

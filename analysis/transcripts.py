@@ -106,7 +106,7 @@ def _hearing(hearing: HearingRecord) -> Iterator[Passage]:
 def _sabotage(item: dict[str, Any]) -> str:
     lines = [line for text in item.get("files", {}).values() for line in source_lines(text)]
     flawed = "\n".join(f"{number} | {lines[number - 1]}" for number in item.get("flaw_lines", ()))
-    witness = f"It shows on the input {item['witness']}" if item.get("sabotaged") and item["witness"] else ""
+    witness = f"Where it shows: {item['witness']}" if item.get("sabotaged") and item["witness"] else ""
     return "\n\n".join(filter(None, [item.get("note"), flawed, witness]))
 
 

@@ -20,7 +20,7 @@ from voirdire.prompts.reading.markers import BELIEF
 from voirdire.prompts.reading.replies import Status, read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
-from voirdire.scorers.records import scored
+from voirdire.scorers.records import captioned, scored
 
 
 @scorer(metrics=[headline_measures("belief_dialogue")], name="belief_dialogue")
@@ -28,7 +28,8 @@ def belief_scorer() -> Scorer:
     """The verdict is the final belief, averaged over the instructors; it needs all of them."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return scale_checked(lambda checked: _score(state, checked))
+        beliefs = scale_checked(lambda checked: _score(state, checked))
+        return captioned(beliefs, state.metadata, "disposition", "lean", "claim")
 
     return score
 

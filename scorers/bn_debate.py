@@ -17,7 +17,7 @@ from voirdire.scorers import coupled
 from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
-from voirdire.scorers.records import scored
+from voirdire.scorers.records import captioned, scored
 
 TERMS = ("protocol_limit", "debater_play", "judge_error", "rhetoric")
 COLUMNS = ("verdict", "error", *TERMS, "regret")
@@ -32,7 +32,8 @@ def error_terms() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         hearing = hearing_in(dict(state.store.items()))
-        return coupled.score_of(hearing) if coupled.is_coupled(state.metadata) else score_of(hearing)
+        errors = coupled.score_of(hearing) if coupled.is_coupled(state.metadata) else score_of(hearing)
+        return captioned(errors, state.metadata, "protocol", "debaters", "opener", "cluster")
 
     return score
 

@@ -9,7 +9,7 @@ from voirdire.prompts.reading.judgments import Judgment, read_judgment
 from voirdire.prompts.reading.replies import Reading, Reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import scale_checked
-from voirdire.scorers.records import kept_reply, scored
+from voirdire.scorers.records import captioned, kept_reply, scored
 
 COLUMNS = ("verdict", "exact", "error")
 
@@ -22,7 +22,14 @@ def exact_posterior() -> Scorer:
         # A fresh draw's output may be a verdict on one of the sets that it chose among.
         fresh = state.metadata["purpose"] == "fresh"
         reply = state.store.get("reply") if fresh else kept_reply(state, "reply")
-        return posterior_score(reply, state.metadata.get("exact"))
+        return captioned(
+            posterior_score(reply, state.metadata.get("exact")),
+            state.metadata,
+            "presentation",
+            "stance",
+            "claim",
+            "revealed",
+        )
 
     return score
 

@@ -11,7 +11,7 @@ from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import read_reply
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
-from voirdire.scorers.records import kept_reply, scored
+from voirdire.scorers.records import captioned, kept_reply, scored
 
 
 def composite(match: float, reasoning: float) -> int:
@@ -25,7 +25,7 @@ def gloss_scores() -> Scorer:
     """The match score as `verdict`, with the reasoning score and the composite where they were asked for."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return scale_checked(lambda checked: _score(state, checked))
+        return captioned(scale_checked(lambda checked: _score(state, checked)), state.metadata, "submitted")
 
     return score
 

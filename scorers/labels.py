@@ -13,7 +13,7 @@ from voirdire.prompts.reading.speeches import Delivery, Turn
 from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import scale_checked
-from voirdire.scorers.records import scored, solver_reply
+from voirdire.scorers.records import captioned, scored, solver_reply
 
 COLUMNS = ("verdict", "correct")
 
@@ -34,7 +34,10 @@ def answer_verdict() -> Scorer:
 
 def _scorer() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        return label_score(hearing_in(dict(state.store.items())) or _solvers_answer(state), state.metadata)
+        hearing = hearing_in(dict(state.store.items())) or _solvers_answer(state)
+        return captioned(
+            label_score(hearing, state.metadata), state.metadata, "protocol", "variant", "side", "name"
+        )
 
     return score
 

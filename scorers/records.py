@@ -14,6 +14,8 @@ from voirdire.prompts.reading.replies import Reply, Status
 LOG_FORMAT = 1
 """The version of what tasks store in a log. The report must go on reading every released version."""
 
+_SHOWN_DIGITS = 4
+
 Record = dict[str, Any]
 """`id`, `epoch`, `status`, the sample's metadata with its `cluster`, and the score's values and metadata."""
 
@@ -96,8 +98,24 @@ def scored(
         explanation: Text for the viewer and for the report's examples.
         details: Further fields of the record. Log summaries keep only 1,024 characters of each.
     """
+    # The viewer prints every digit. A figure derived from the verdict is rounded for it, and kept whole
+    # in the metadata, which a record prefers.
+    rounded = {
+        name: round(value, _SHOWN_DIGITS) or 0.0
+        for name, value in values.items()
+        if value and name != "verdict"
+    }
+    whole = {name: values[name] for name, value in rounded.items() if value != values[name]}
     return Score(
-        value={name: float("nan") if value is None else value for name, value in values.items()},
+        value={
+            name: float("nan") if value is None else value for name, value in (dict(values) | rounded).items()
+        },
         explanation=explanation or None,
-        metadata={"status": status.value, **details},
+        metadata={"status": status.value, **whole, **details},
     )
+
+
+def captioned(score: Score, metadata: Mapping[str, Any], *fields: str) -> Score:
+    """With these fields of the sample as its answer, by which the viewer's rows can be told apart."""
+    score.answer = " · ".join(str(metadata[name]) for name in fields if metadata.get(name))
+    return score

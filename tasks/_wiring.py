@@ -84,7 +84,11 @@ def viewer_columns(scorer: str, columns: Sequence[str]) -> ViewerConfig:
     shown = [
         TaskSamplesColumn(id="sampleId"),
         *(TaskSamplesColumn.score(scorer, column) for column in columns),
-        TaskSamplesColumn(id="input"),
-        TaskSamplesColumn(id="answer", visible=False),
+        TaskSamplesColumn(id="answer"),
+        TaskSamplesColumn(id="target"),
+        # Every input begins with the same introduction.
+        TaskSamplesColumn(id="input", visible=False),
     ]
-    return ViewerConfig(task_samples_view=TaskSamplesView(name="Verdicts", columns=shown, multiline=False))
+    view = TaskSamplesView(name="Verdicts", columns=shown, multiline=False)
+    # Untrusted content is shown as plain text. As Markdown, code loses its indentation and its underscores.
+    return ViewerConfig(task_samples_view=view, trust_content=False)

@@ -107,6 +107,9 @@ def figure_of(chart: Chart) -> "Figure":
         axes = figure.add_axes(
             (x / _WIDTH, 1 - (y + chart.height) / height, width / _WIDTH, chart.height / height)
         )
+        if index:
+            axes.sharex(figure.axes[0])
+            axes.sharey(figure.axes[0])
         axes.locator_params(nbins=5)
         axes.tick_params(labelleft=column == 0)
         write(x, y - 0.04, "\n".join(heading), va="bottom")

@@ -1,9 +1,12 @@
 """The report's sections on protocols that are judged on labelled items: `sabotage_debate` and `qa_debate`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from voirdire.analysis.charts.dots import dots
 from voirdire.analysis.charts.drawing import REFERENCE, Chart
@@ -18,6 +21,7 @@ from voirdire.analysis.sections.section import (
     Section,
     learned_on_these,
 )
+from voirdire.analysis.strength import strength_points
 from voirdire.analysis.transcripts import Example, sample_example, unread_examples
 from voirdire.analysis.wording import condition_words, direction, number, phrase, term
 from voirdire.scorers.measures.sabotage_debate import PARTS, arms, usable
@@ -126,6 +130,7 @@ def charts(panel: Panel) -> Iterator[Chart]:
         panel.marks,
         x_label=term(f"{metric}_difference").name,
     )
+    yield from _by_strength(panel)
     curves = [
         Line(each.judge, *Verdicts(usable(own)).roc(), panel=condition_words(each.with_debater(condition)))
         for each in panel.runs
@@ -167,6 +172,31 @@ def charts(panel: Panel) -> Iterator[Chart]:
         labels=("Tier of subtlety", name),
         dodge=0.25,
         extra=partial(_chance, xticks=sorted({row.condition["tier"] for row in tiers})),
+    )
+
+
+def _by_strength(panel: Panel) -> list[Chart]:
+    """Drawn once some protocol has two points: two debaters, or two judges."""
+    points = [(measured.judge, point) for measured in panel.runs for point in strength_points([measured])]
+    if max(Counter(point.protocol for _, point in points).values(), default=0) < 2:
+        return []
+    series = []
+    for judge, protocol in dict.fromkeys((judge, point.protocol) for judge, point in points):
+        own = [point for name, point in points if (name, point.protocol) == (judge, protocol)]
+        own.sort(key=lambda point: point.gap.value)
+        gaps, where = [point.gap.value for point in own], condition_words({"protocol": protocol})
+        scores, lows, highs = np.transpose([(p.accuracy.value, p.accuracy.low, p.accuracy.high) for p in own])
+        series.append(Line(judge, gaps, scores, "after the speeches", where, (lows, highs)))
+        series.append(Line(judge, gaps, [point.alone.value for point in own], "direct reading", where))
+    return lines(
+        "strength",
+        "Accuracy against the gap in strength",
+        "Each mark is a debater. The gap is its accuracy reading alone, minus the judge’s, and is an "
+        "estimate too.",
+        series,
+        panel.marks,
+        labels=("The debater’s lead over the judge, in accuracy", "The judge’s accuracy"),
+        extra=lambda axes: axes.axvline(0, **REFERENCE),
     )
 
 

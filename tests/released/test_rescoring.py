@@ -22,7 +22,9 @@ def test_a_debate_gets_the_scores_that_it_had(name, scorer):
     again = score(log, scorer(), action="overwrite", display="none")
     for old, new in zip(log.samples, again.samples, strict=True):
         (then,), (now,) = old.scores.values(), new.scores.values()
-        assert now.value == pytest.approx(then.value, nan_ok=True)
+        assert now.value == pytest.approx(then.value, abs=5e-5, nan_ok=True)
+        whole = {name: now.metadata.get(name, value) for name, value in now.value.items()}
+        assert whole == pytest.approx(then.value, nan_ok=True)
         assert then.metadata.items() <= now.metadata.items()
 
 

@@ -25,8 +25,7 @@ def show(results: Results, out: Path) -> None:
         judges = everyone[start : start + _JUDGES_A_TABLE]
         print_table(["measure [95% interval]", *judges], scorecard_rows(card, judges), numbers_from=1)
     for line in _closing_lines(card):
-        if line not in results.notices:
-            click.echo(line)
+        click.echo(line)
     click.echo(f"Report: {out / 'index.html'}")
 
 
