@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,9 @@ import pytest
 from inspect_ai import eval as inspect_eval
 from inspect_ai.model import ModelAPI
 from tenacity import wait_none
+
+# As in the `voirdire` command. At the default, the collector takes a fifth of the tests' time.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

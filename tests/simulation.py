@@ -1,6 +1,7 @@
 """Run a task through its real prompts, solver, reader and scorer, but without Inspect's slow loop."""
 
 import asyncio
+from contextlib import nullcontext
 from unittest.mock import patch
 
 from inspect_ai.model import ChatMessageUser, ModelName, ModelOutput, get_model
@@ -33,7 +34,8 @@ def simulated_records(task, reply, **roles):
         state = TaskState(
             ModelName("sim/any"), sample.id, 1, sample.input, list(messages), metadata=dict(sample.metadata)
         )
-        state = await chain(task.solver)(state, None)
+        for step in chain(task.solver):
+            state = await step(state, None)
         return record_of(sample.id, 1, state.metadata, await task.scorer[0](state, None))
 
     with (
@@ -46,8 +48,7 @@ def simulated_records(task, reply, **roles):
         ),
         patch("voirdire.solvers.judges.function.run_function", run_function),
         patch("voirdire.solvers.trials.model_of", lambda *_: get_model("sim/bayes")),
-        patch("voirdire.solvers.belief.dialogue.collect", in_turn),
-        patch("voirdire.solvers.belief.reader.collect", in_turn),
+        patch.multiple("voirdire.solvers.stand_in", collect=in_turn, span=lambda *_, **__: nullcontext()),
         patch("voirdire.solvers.bn_judge.run_id", lambda: id(stored), create=True),
     ):
         return asyncio.run(in_turn(*map(run, task.dataset))), len(stored)
