@@ -14,7 +14,7 @@ from voirdire.analysis.panel import Row
 from voirdire.analysis.sections.section import Effect, Question
 from voirdire.analysis.wording import direction, interval_text, listed, number, term
 from voirdire.scorers.measures.common import HIGHER_IS_BETTER
-from voirdire.scorers.statistics.censored import Censored
+from voirdire.scorers.statistics.censored import UNKNOWN, Censored
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate, holm
 from voirdire.scorers.statistics.intervals import HALF_SAMPLES
 from voirdire.scorers.statistics.power import items_needed
@@ -46,8 +46,7 @@ class Claim:
         own = estimate.p_value if self.reference == 0 else math.nan
         if own > _LEAST_P or math.isnan(estimate.low):
             return own
-        ends = estimate.lies if isinstance(estimate, Censored) else (estimate.value, estimate.value)
-        value = min(max(self.reference, ends[0]), ends[1])
+        value = _surely(estimate, self.reference)
         margin = value - estimate.low if value > self.reference else estimate.high - value
         if value == self.reference or margin <= 0:
             return float(value == self.reference)
@@ -162,11 +161,15 @@ def _claimed(question: Question, row: Row, pairs: Pairs) -> Answer:
         pair = frozenset((first, second))
         if pair not in compared:
             gap = pairs.gap(row.entries[first], row.entries[second], question.ranked_by)
+            # A bound has no value to negate, so it is worked out again the other way round.
+            if gap and isinstance(gap.estimate, Censored) and _surely(gap.estimate) < 0:
+                first, second = second, first
+                gap = pairs.gap(row.entries[first], row.entries[second], question.ranked_by)
             compared[pair] = gap and _oriented(first, second, gap)
         return compared[pair]
 
     def place(judge: str) -> float:
-        value = row.entries[judge].estimate.value
+        value = _surely(row.entries[judge].estimate)
         return math.inf if math.isnan(value) else -value if row.metric in HIGHER_IS_BETTER else value
 
     judges = sorted(row.entries, key=place)
@@ -181,19 +184,29 @@ def _claimed(question: Question, row: Row, pairs: Pairs) -> Answer:
     return Answer(question, row, list(filter(None, compared.values())), leader, untested)
 
 
+def _surely(estimate: Estimate, reference: float = 0) -> float:
+    """The value; or of all that a bound allows, the nearest to the reference."""
+    least, most = estimate.lies if isinstance(estimate, Censored) else (estimate.value, estimate.value)
+    return math.nan if math.isnan(least) else min(max(reference, least), most)
+
+
 def _oriented(first: str, second: str, gap: Gap) -> Claim:
     lead = gap.estimate if gap.metric in HIGHER_IS_BETTER else gap.estimate.negated()
-    return Claim(first, lead, second, gap) if lead.value >= 0 else Claim(second, lead.negated(), first, gap)
+    return (
+        Claim(first, lead, second, gap) if not lead.value < 0 else Claim(second, lead.negated(), first, gap)
+    )
 
 
 def _ranking(answer: Answer) -> Iterator[str]:
     leader, others = answer.leader, len(answer.row.entries) - 1
-    duels = sorted((c for c in answer.claims if leader in (c.judge, c.rival)), key=lambda c: c.estimate.value)
+    duels = sorted(
+        (c for c in answer.claims if leader in (c.judge, c.rival)), key=lambda c: _surely(c.estimate)
+    )
     won = [duel for duel in duels if duel.judge == leader and duel.shown > 0]
     undecided = [duel for duel in duels if not duel.shown]
     if answer.best:
         place = "better" if others == 1 else f"best, ahead of {won[0].rival}"
-        yield f"{leader} is {place} by {_size(won[0], answer)}."
+        yield f"{leader} is {place} by {_size(won[0])}."
     elif won:
         yield f"{leader} is better than {names([duel.rival for duel in won])}."
     for duel in duels:
@@ -205,10 +218,13 @@ def _ranking(answer: Answer) -> Iterator[str]:
         if math.isnan(nearest.estimate.low):
             yield _too_little(nearest.estimate)
         else:
-            whom = f" {leader} from {names(rivals)}" if others > 1 else ""
-            lead = f"{nearest.judge} leads{f' {nearest.rival}' if len(rivals) > 1 else ''} by"
-            gap = "they differ by" if number(nearest.estimate.value) == number(0) else lead
-            yield f"The data cannot tell{whom}: {gap} {_size(nearest, answer)}."
+            against = "the rest" if len(rivals) > _MOST_NAMED else names(rivals)
+            whom = f" {leader} from {against}" if others > 1 else ""
+            if _is_tie(nearest):
+                yield f"The data cannot tell{whom}: the difference is {_size(nearest)}."
+            else:
+                behind = f" {nearest.rival}" if len(rivals) > 1 else ""
+                yield f"The data cannot tell{whom}: {nearest.judge} leads{behind} by {_size(nearest)}."
             yield from _what_would_tell(nearest, answer.level)
     met = {name for duel in duels for name in (duel.judge, duel.rival)} | {leader}
     if unmet := [judge for judge in answer.row.entries if judge not in met]:
@@ -217,11 +233,18 @@ def _ranking(answer: Answer) -> Iterator[str]:
         yield "They heard different speeches, so this compares judges and debaters together."
 
 
-def _size(claim: Claim, answer: Answer) -> str:
-    assert claim.gap
-    metric = "" if claim.gap.metric == answer.row.metric else f" in {term(claim.gap.metric).within_sentence}"
-    unpaired = "" if claim.gap.paired else ", on different items"
-    return f"{number(claim.estimate.value)}{metric} ({interval_text(claim.estimate)}){unpaired}"
+def _is_tie(claim: Claim) -> bool:
+    return number(_surely(claim.estimate)) == number(0)
+
+
+def _size(claim: Claim) -> str:
+    estimate = claim.estimate
+    if isinstance(estimate, Censored):
+        if estimate.lies == UNKNOWN:
+            return "beyond the levels that were run"
+        return estimate.lies.text().replace("above", "more than").replace("below", "less than") + " levels"
+    unpaired = "" if claim.gap and claim.gap.paired else ", on different items"
+    return f"{number(estimate.value)} ({interval_text(estimate)}){unpaired}"
 
 
 def _effects(answer: Answer, effect: Effect) -> Iterator[str]:
@@ -239,10 +262,14 @@ def _effects(answer: Answer, effect: Effect) -> Iterator[str]:
     undecided = [claim for claim in answer.claims if not side(claim)]
     measured = [claim for claim in undecided if not math.isnan(claim.estimate.low)]
     if measured:
-        yield f"{effect.neither.format(whom(measured).replace('both judges', 'either judge'))}."
+        others = len(measured) > _MOST_NAMED and len(measured) < len(answer.claims) and measured == undecided
+        who = "the rest" if others else whom(measured).replace("both judges", "either judge")
+        yield f"{effect.neither.format(who)}."
         nearest = min(measured, key=lambda claim: claim.p_value)
         if not nearest.shown and (len(answer.claims) == 1 or nearest.p_value < LEVEL):
-            yield from _what_would_tell(nearest, answer.level)
+            more = " ".join(_what_would_tell(nearest, answer.level))
+            if more:
+                yield more if len(measured) == 1 else f"For {nearest.judge}: {more[0].lower()}{more[1:]}"
     elif undecided:
         yield _too_little(undecided[0].estimate)
 
@@ -325,8 +352,8 @@ def _nearest_to_telling(ranked: Sequence[Answer]) -> str:
     if not tested:
         return _too_little(max((claim.estimate for claim, _ in claims), key=lambda gap: gap.clusters))
     claim, answer = min(tested, key=lambda pair: pair[0].p_value)
-    if number(claim.estimate.value) == number(0):
-        return "They tie on every question that compares them."
+    if _is_tie(claim):
+        return "No judge leads on any question that compares them."
     where = term(answer.row.metric).within_sentence + (f" ({answer.row.label})" if answer.row.label else "")
-    lead = f"{claim.judge} leads {claim.rival} most clearly in {where}, by {number(claim.estimate.value)}."
+    lead = f"{claim.judge} leads {claim.rival} most clearly in {where}, by {_size(claim)}."
     return " ".join([lead, *_what_would_tell(claim, answer.level)])

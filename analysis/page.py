@@ -93,5 +93,5 @@ def bars(question: Question, row: Row) -> Mapping[str, Bar]:
 
 
 def _breakable(name: str) -> Markup:
-    """A name that wraps after a slash before it wraps within a word."""
-    return Markup("/<wbr>").join(name.split("/"))
+    """A name that wraps after a slash or an underscore before it wraps within a word."""
+    return Markup("<wbr>").join(re.split("(?<=[/_])", name))

@@ -8,6 +8,7 @@ from voirdire.analysis.comparisons import Comparison, differences
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Entry
 from voirdire.scorers.measures.common import Measure
+from voirdire.scorers.measures.difficulty import Curve, curves
 from voirdire.scorers.statistics.estimates import Estimate
 
 
@@ -32,8 +33,15 @@ class Pairs:
         """In the first of `metrics` that the two share, and on the same speeches if there are any."""
         if (id(second.measured), id(first.measured), True) in self._known:
             turned = self._find(second, first, metrics)
-            return turned and turned._replace(estimate=turned.estimate.negated())
-        return self._find(first, second, metrics)
+            found = turned and turned._replace(estimate=turned.estimate.negated())
+        else:
+            found = self._find(first, second, metrics)
+        # Those metrics then only show that the two share their items, and whether they share speeches.
+        if found and first.measure.metric == "breaking_level":
+            return found._replace(
+                metric="breaking_level", estimate=_curve(first).levels_added(_curve(second))
+            )
+        return found
 
     def _find(self, first: Entry, second: Entry, metrics: Sequence[str]) -> Gap | None:
         for same_speeches in (True, False):
@@ -53,6 +61,12 @@ class Pairs:
             own = [measure for measure in first.measures if rival.items() <= measure.condition.items()]
             self._known[key] = own or differences(first.run, second.run, any_speeches=not same_speeches)
         return self._known[key]
+
+
+def _curve(entry: Entry) -> Curve:
+    return next(
+        curve for curve in curves(entry.measured.run.records) if curve.condition == entry.measure.condition
+    )
 
 
 def _is_about(difference: Measure, first: Entry, second: Entry) -> bool:

@@ -55,7 +55,10 @@ def first_records(log_dir: Path) -> list[Record]:
         # The loop's results are in its journal, so a log that a kill has damaged must not stop the report.
         with suppress(Exception):
             summaries = read_eval_log_sample_summaries(log)
-            records += [{**summary.metadata, "log": log.name, "uuid": summary.uuid} for summary in summaries]
+            records += [
+                {**summary.metadata, "log": log.name, "id": summary.id, "epoch": summary.epoch}
+                for summary in summaries
+            ]
     return records
 
 
@@ -75,7 +78,7 @@ def _call_with_settings(role: str, records: Sequence[Record]) -> ModelEvent | No
 
 def _events_of(record: Record) -> Sequence[Event]:
     try:
-        return read_eval_log_sample(record["log"], uuid=record["uuid"]).events
+        return read_eval_log_sample(record["log"], record["id"], record["epoch"]).events
     except Exception:  # A killed run's log may list a sample that it does not hold whole.
         return []
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from voirdire import FRONTIER, VERDICTS
-from voirdire.analysis.charts.drawing import QUIET, REFERENCE, Chart
+from voirdire.analysis.charts.drawing import REFERENCE, Chart
 from voirdire.analysis.charts.lines import lines, lines_along
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Panel, Row
@@ -39,7 +39,7 @@ def questions(panel: Panel, section: Section) -> list[Question]:
             "How hard an item can it judge?",
             panel.overall("breaking_level"),
             ranked_by=("auroc", "mae", "accuracy"),
-            scale=(1, _TOP),
+            scale=(0, _TOP + 1),
         ),
         Question(
             "Does a protocol carry it further?", panel.overall("levels_added"), effect=GAIN, scale=(0, 4)
@@ -140,9 +140,11 @@ def _error_label(records: Sequence[Record]) -> str:
 
 
 def _level_guides(ignorant: float, levels: range, axes: "Axes") -> None:
-    for height, meaning in ((ignorant, "knowing nothing"), (ignorant / 2, "halfway")):
+    for height, meaning in ((ignorant, "knowing\nnothing"), (ignorant / 2, "halfway")):
         axes.axhline(height, **REFERENCE)
-        axes.text(0.01, height, meaning, transform=axes.get_yaxis_transform(), va="bottom", color=QUIET)
+        axes.text(1, height, meaning, transform=axes.get_yaxis_transform(), ha="right", va="bottom")
+    # The room on the right is for those two labels.
+    axes.set_xlim(levels[0] - 0.5, levels[-1] + 0.3 + len(levels) / 6)
     axes.set(xticks=levels, ylim=(-0.04 * ignorant, max(1.2 * ignorant, axes.get_ylim()[1])))
 
 
