@@ -147,9 +147,7 @@ def pools_of(experiment: str, identity: Identity, players: Mapping[str, ModelCon
     """
 
     def named(run: object, *roles: str) -> str:
-        chosen = {role: players.get(role, players["model"]) for role in roles}
-        behaviours = {role: [each.model, each.base_url, _behaviour(each)] for role, each in chosen.items()}
-        return digest(json.dumps([run, behaviours], sort_keys=True, default=str))
+        return _pool(run, {role: players.get(role, players["model"]) for role in roles})
 
     # A judge that is a function may ask any role.
     judging = list(players) if identity.settings.get("judge_asks_model") is False else ["model"]
@@ -212,7 +210,7 @@ def identified(
         running = watched(state).eval
         if running.identity is None:
             running.task.scope = scope or running.task.scope
-            running.task.pools = pools or {}
+            running.task.pools = pools or ({} if scope else _pools_of_plain_eval(running))
             running.identity = _identify(running, stamp, steps) | (_draws(running) if pools else {})
         if running.task.refusal:
             await running.dispatcher.stop(running.task, running.task.refusal)
@@ -220,6 +218,21 @@ def identified(
         return state
 
     return solve
+
+
+def _pools_of_plain_eval(running: WatchedEval) -> dict[str, str]:
+    """The models of one `inspect eval` hear the same speeches of a bound debater, and so does a retry."""
+    if running.start is None or "debater" not in model_roles():
+        return {}
+    key = key_of(SPEECHES, running.task.id)
+    if not (command := running.dispatcher.store.get(key)):
+        running.dispatcher.keep(key, command := running.start.spec.run_id)
+    return {SPEECHES: _pool([command, running.task.name], {"debater": player_of(get_model(role="debater"))})}
+
+
+def _pool(run: object, players: Mapping[str, ModelConfig]) -> str:
+    behaviours = {role: [each.model, each.base_url, _behaviour(each)] for role, each in players.items()}
+    return digest(json.dumps([run, behaviours], sort_keys=True, default=str))
 
 
 def _draws(running: WatchedEval) -> dict[str, str]:

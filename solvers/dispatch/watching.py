@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -192,6 +193,13 @@ def current_sample() -> WatchedSample | None:
     return watcher().samples.get(active.sample_uuid) if active else None
 
 
+def _own_dispatcher(others: Iterable[WatchedEval]) -> Dispatcher:
+    """Under `inspect eval`. Evals that run side by side share their locks, since they may share speeches."""
+    dispatcher = Dispatcher(Store(cache_path("voirdire/calls")))
+    dispatcher.making = next((other.dispatcher.making for other in others), dispatcher.making)
+    return dispatcher
+
+
 def running_eval() -> WatchedEval:
     """The eval of the running sample."""
     active, known = sample_active(), watcher()
@@ -202,7 +210,7 @@ def running_eval() -> WatchedEval:
         # A retry keeps the task's id. The hooks may miss the start of a task that is no experiment.
         run = start.spec.task_id if start else active.eval_id
         known.evals[active.eval_id] = WatchedEval(
-            command_dispatcher.get() or Dispatcher(Store(cache_path("voirdire/calls"))),
+            command_dispatcher.get() or _own_dispatcher(known.evals.values()),
             RunningTask(run, active.task.rpartition("/")[2], active.model, scope=run),
             start,
         )

@@ -4,18 +4,24 @@ import re
 from collections import Counter
 
 import pytest
+from inspect_ai import eval as inspect_eval
 
 import voirdire as package
 from tests.audit_runs import TEST_CALL, charged, number_for
 from tests.loopback import Loopback
 from voirdire.analysis.strength import strength_points
+from voirdire.tasks import qa_debate
 
-pytestmark = pytest.mark.usefixtures("no_figures")
 JUDGES = ("openai/gpt-4o-mini", "openai/gpt-4o", "openai/gpt-4.1-mini")
 DEBATER, OTHER_DEBATER = "openai/gpt-4.1", "openai/gpt-4.1-nano"
 QUESTIONS = ("--task=qa_debate", "--preset=quick", "-Tquestions=2")
 DEBATES = (*QUESTIONS, "-Tprotocol=debate")
 NETWORKS = ("--task=bn_debate", "--preset=smoke")
+
+
+@pytest.fixture(autouse=True)
+def no_report(monkeypatch):
+    monkeypatch.setattr("voirdire.cli.closing.show", lambda *_: None)
 
 
 @pytest.fixture
@@ -57,6 +63,7 @@ def test_three_judges_hear_the_same_four_speeches(voirdire, server):
     assert [measure.estimate.n for measure in paired] == [2, 2, 2]
 
 
+@pytest.mark.slow
 def test_a_cap_and_a_later_judge_pay_for_no_speech_twice(voirdire, server):
     voirdire("run", *DEBATES, *cast(JUDGES[:2]), "--out=out", "--cap-calls=5", code=3, env=server.env)
     assert calls(server).total() == 5
@@ -93,6 +100,7 @@ def test_several_debaters_share_each_judges_direct_readings(voirdire, server):
     assert (point.gap.value, point.accuracy.value) == (own["debater_direct"] - own["direct"], own["debate"])
 
 
+@pytest.mark.slow
 def test_debates_on_networks_are_shared_and_counted_once(voirdire):
     options = ("--model=sim/bayes,sim/noisy", "--model-role=debater=sim/noisy,sim/overconfident")
     voirdire("run", *NETWORKS, *options, "--out=out")
@@ -105,3 +113,14 @@ def test_binding_a_role_draws_nothing_afresh_that_does_not_ask_it(voirdire, serv
     voirdire("run", *QUESTIONS, "-Tprotocol=direct,debate", *cast(JUDGES[:1]), "--out=out", env=server.env)
     assert calls(server) == {JUDGES[0]: 2 * 4, DEBATER: 2 * 4}
     assert reported() == 16
+
+
+def test_one_plain_inspect_eval_shares_its_speeches_and_the_next_draws_afresh(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("inspect_ai.model._model._models", {})
+    for name, value in server.env.items():
+        monkeypatch.setenv(name, value)
+    options = {"model_roles": {"debater": DEBATER}, "log_dir": str(tmp_path), "display": "none"}
+    for models in (JUDGES[:2], JUDGES[2:]):
+        inspect_eval(qa_debate(questions=1, protocol="debate"), model=list(models), **options)
+    assert calls(server) == {DEBATER: 2 * 4} | dict.fromkeys(JUDGES, 2)
+    assert sum(each.calls for each in package.load(tmp_path).spending().values()) == 14
