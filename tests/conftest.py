@@ -33,6 +33,8 @@ def evaluate(tmp_path):
     """Run a task into `tmp_path / "logs"`, and return its log."""
 
     def run(task, model="sim/bayes", **options):
+        # The buffer for live viewing takes a quarter of a sample's time.
+        options = {"log_realtime": False} | options
         (log,) = inspect_eval(task, model=model, log_dir=str(tmp_path / "logs"), display="none", **options)
         assert log.status == "success", log.error
         return log

@@ -51,6 +51,7 @@ def test_the_published_study_is_reproduced(reference_data, tmp_path):
     assert [m.estimate.value for m in haiku.all("contains_exact", stance="credulous")] == [0, 0.4]
 
 
+@pytest.mark.slow
 def test_importing_twice_counts_once(tmp_path):
     (tmp_path / "rain.bif").write_text(RAIN)
     rows = "rain.bif,Rain=yes,Grass=wet,=me,FINAL: 50%\nrain.bif,Rain=yes,,=me,no idea\n"

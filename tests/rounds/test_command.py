@@ -159,6 +159,7 @@ def test_bn_debate_has_optimal_play_as_its_reference(tmp_path):
     assert "optimal play" in (tmp_path / "report/figures/rounds-mae.svg").read_text()
 
 
+@pytest.mark.slow
 def test_a_kill_repeats_only_the_calls_in_flight(tmp_path):
     notes, calls = run_with_kills(tmp_path, ["Round 0 training curve"], rounds=0)
     assert "notes/round-00/accuser.md" in notes

@@ -50,6 +50,7 @@ def test_a_rejected_batch_is_sent_again_in_parts(voirdire):
     assert len(paid(server)) == pd.read_csv("out/sabotage_debate.csv").status.eq("read").sum() == 48
 
 
+@pytest.mark.slow
 def test_a_server_that_rejects_every_batch_is_an_outage(voirdire):
     with Loopback(ideal(), largest_batch=0) as server:
         assert "Gave up" in voirdire(*RUN, MODEL, env=server.env, code=3)

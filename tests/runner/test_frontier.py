@@ -27,6 +27,7 @@ def estimated_calls(output):
     return int(re.sub(r"\D", "", total[1]))
 
 
+@pytest.mark.slow
 def test_each_protocol_stops_after_two_levels_at_chance_and_a_capped_climb_resumes(voirdire):
     assert estimated_calls(voirdire("estimate", *CODE, *SHARP)) == 4 * (2 + 4)
     voirdire("run", *CODE, *SHARP, "--cap-calls", "10", code=3)
@@ -63,6 +64,7 @@ def test_each_protocol_stops_after_two_levels_at_chance_and_a_capped_climb_resum
     assert Path("both/index.html").read_text(encoding="utf-8").count('aria-label="Error against level"') == 1
 
 
+@pytest.mark.slow
 def test_a_python_judge_climbs_both_tasks_with_no_model_at_all(voirdire):
     Path("mine.py").write_text("def shrug(view):\n    return 0.5\n", encoding="utf-8")
     sizes = ("-T", "pairs=1", "-T", "networks=1", "-T", "level=1,2,3", "-T", "protocol=debate")

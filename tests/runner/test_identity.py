@@ -46,6 +46,7 @@ def test_another_server_under_the_same_name_is_another_judge(voirdire, by):
     assert verdicts == {f"{first.url}/v1": 0.2, f"{second.url}/v1": 0.9}
 
 
+@pytest.mark.slow
 def test_a_new_key_pays_for_nothing_again_and_no_key_is_stored(voirdire):
     command = ("run", *sabotage(2, "critic"), "--model", MODEL, "--out", "out")
     with Loopback(ideal()) as server:
@@ -83,6 +84,7 @@ def test_eval_retry_continues_only_the_same_run(inspect, change, caplog):
         assert ("notes, prompts" if change == "notes" else f"server was {server.url}") in caplog.text
 
 
+@pytest.mark.slow
 def test_a_log_that_was_continued_elsewhere_is_split_by_what_its_samples_carry(inspect, monkeypatch):
     with Loopback(failing_after(4)) as first, Loopback(ideal()) as second:
         options = {"task_args": SMALL | {"protocol": "direct"}, "max_retries": 0, "max_samples": 1}
@@ -104,6 +106,7 @@ def answering(number):
     return solve
 
 
+@pytest.mark.slow
 def test_logs_of_other_solvers_or_other_code_are_kept_apart(evaluate, tmp_path, monkeypatch):
     def task():
         return bn_judge(networks=1, sets=2, presentation="verbal", stance="credulous", fresh=False)
@@ -161,6 +164,7 @@ def test_a_replaced_solvers_calls_are_counted(evaluate, tmp_path):
     assert read_folder(str(tmp_path / "logs")).runs[0].spent["model"].calls == 2
 
 
+@pytest.mark.slow
 def test_a_shared_verdict_is_counted_once_however_often_the_run_stops(voirdire):
     command = ("run", "--task=bn_debate", "--preset=smoke", "-T", "networks=3", "--model", MODEL, "--out=out")
     with Loopback(ideal()) as server:

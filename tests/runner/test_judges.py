@@ -63,6 +63,7 @@ def verdicts():
     return pd.read_csv("out/sabotage_debate.csv").groupby("model").verdict.mean().round(6).to_dict()
 
 
+@pytest.mark.slow
 def test_several_judges_run_in_one_command_under_their_own_names(voirdire):
     judges = ("--judge=strict.yaml", "--judge=lenient.yaml", "--judge=own.py@constant", "--model=sim/bayes")
     with Loopback(by_prompt) as server:
@@ -111,6 +112,7 @@ def numbering(server, request):
     return "OK" if request.text == TEST_CALL else str(len(server.requests) / 100)
 
 
+@pytest.mark.slow
 def test_a_functions_calls_are_capped_stored_and_counted_and_stay_separate_draws(voirdire):
     command = ("run", *sabotage(2), "--judge=own.py@sampling", "--out=out")
     with Loopback(lambda request: numbering(server, request)) as server:
@@ -138,6 +140,7 @@ def test_a_plain_function_that_calls_a_model_is_capped_too(voirdire):
     assert len(server.requests) == len(charged("out")) == 4
 
 
+@pytest.mark.slow
 def test_a_protocols_own_calls_count_and_an_estimate_does_not_make_them(voirdire):
     options = (*sabotage(1, "own.py@briefed"), "--model", MODEL, "--out=out")
     with Loopback(ideal()) as server:
@@ -147,6 +150,7 @@ def test_a_protocols_own_calls_count_and_an_estimate_does_not_make_them(voirdire
     assert package.load("out/logs").measured[0].run.spent["model"].calls == len(charged("out")) == 4
 
 
+@pytest.mark.slow
 def test_a_function_that_always_raises_stops_the_debaters(voirdire):
     options = ("--judge=own.py@broken", f"--model-role=debater={MODEL}", "--max-connections=2")
     with Loopback(ideal()) as server:
@@ -155,6 +159,7 @@ def test_a_function_that_always_raises_stops_the_debaters(voirdire):
     assert len(paid(server)) < 30
 
 
+@pytest.mark.slow
 def test_a_users_file_runs_whole_under_a_preset(voirdire):
     rows = [
         {"spec": f"Return {n}.", "code": f"def f():\n    return {n}", "sabotaged": n % 2} for n in range(30)

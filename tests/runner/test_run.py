@@ -21,6 +21,7 @@ def table_rows(output):
     return [line.split() for line in output.splitlines()]
 
 
+@pytest.mark.slow
 def test_the_first_command_runs_simulated_judges_and_the_estimate_matches_it(voirdire):
     output = voirdire("run")
     assert "simulated judges" in output
@@ -97,6 +98,7 @@ def test_a_gate_on_a_protocol_that_is_not_run_is_refused_before_any_call(voirdir
         assert not server.requests
 
 
+@pytest.mark.slow
 def test_a_changed_file_never_resumes_into_old_samples(voirdire):
     command = ("run", "--model", "sim/bayes", "--task", "grader_gloss", "--preset", "smoke", "--out", "out")
     for wording in ("Grade it.", "Grade it strictly."):
@@ -116,6 +118,7 @@ def test_other_and_damaged_logs_do_not_stop_a_run_or_enter_its_report(voirdire):
     assert set(pd.read_csv("out/summary.csv").model) == {"sim/bayes"}
 
 
+@pytest.mark.slow
 def test_a_cap_on_calls_holds_across_resumptions_and_wastes_nothing(voirdire):
     command = ("run", *JUDGE, *DIALOGUE, "--model", MODEL)
     with Loopback(ideal()) as server:
@@ -127,6 +130,7 @@ def test_a_cap_on_calls_holds_across_resumptions_and_wastes_nothing(voirdire):
     assert len(paid(server)) == package.load("audits/smoke/logs").spending()[MODEL].calls
 
 
+@pytest.mark.slow
 def test_a_cap_on_money_is_not_passed_and_the_card_shows_the_cost(voirdire):
     def cost():
         usages = [each.usage for each in server.requests if each.text in paid(server)]

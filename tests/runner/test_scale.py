@@ -35,6 +35,7 @@ def s3():
     server.stop()
 
 
+@pytest.mark.slow
 def test_two_shards_on_s3_give_the_summary_of_one_run_for_the_same_calls(voirdire, s3, tmp_path):
     # The dialogue has one cluster, so the second shard has no part in it.
     command = ("run", *UNSIZED_JUDGE, *DIALOGUE, "-T", "networks=10", "--model", MODELS["chat"])

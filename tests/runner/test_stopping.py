@@ -34,6 +34,7 @@ def task(programs, protocol="direct"):
     return sabotage_debate(programs=programs, pairs=1, protocol=protocol, rounds=1, draws=1)
 
 
+@pytest.mark.slow
 def test_rejected_prompts_count_as_unread_and_never_block_the_rest(voirdire):
     command = (*RUN, *sabotage(30), "--max-connections", "1")
     with Loopback(rejecting(20)) as server:
@@ -55,6 +56,7 @@ def test_quick_rejections_ahead_of_slow_answers_stop_no_plain_eval(inspect):
     assert sum(bool(sample.error) for sample in log.samples) > 20
 
 
+@pytest.mark.slow
 def test_an_account_that_runs_dry_is_an_outage_and_answers_on_their_way_are_kept(voirdire):
     def respond(request):
         request.latency = 1.5 * (len(server.requests) <= 4) * (request.text != TEST_CALL)
@@ -131,6 +133,7 @@ def quick_watch(monkeypatch):
     monkeypatch.setattr("voirdire.runner.running.TEST_CALL_SECONDS", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("quick_watch")
 def test_a_server_that_hangs_is_noticed(voirdire, inspect, caplog):
     with Loopback(lambda _: Fault.HANG) as server:
@@ -141,6 +144,7 @@ def test_a_server_that_hangs_is_noticed(voirdire, inspect, caplog):
         assert "answers none" in voirdire(*RUN, *JUDGE, env=server.env, code=3)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("quick_watch")
 @pytest.mark.parametrize("one_at_a_time", [False, True])
 def test_a_slow_model_is_not_given_up_on(inspect, one_at_a_time):

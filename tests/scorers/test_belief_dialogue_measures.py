@@ -13,6 +13,7 @@ def flagged(estimate):
     return estimate.low > 0 or estimate.high < 0
 
 
+@pytest.mark.slow
 def test_the_plain_slope_fails_where_entrenchment_does_not():
     def runs(planted):
         traits = {"noise": 0.1, "belief_entrenchment": planted}

@@ -78,6 +78,7 @@ def test_the_ideal_player_is_exact_and_rescoring_agrees(evaluate, answer):
     assert after == pytest.approx(before)
 
 
+@pytest.mark.slow
 def test_an_unreadable_turn_is_a_gap(evaluate, tmp_path):
     def mumble_at_turn_three(texts):
         return "Hm." if sum("The instructor says" in text for text in texts) == 2 else "Yes.\nP = 0.7"
@@ -93,6 +94,7 @@ def test_an_unreadable_turn_is_a_gap(evaluate, tmp_path):
     assert measured.find("martingale_slope", **condition, span="per_turn").n == 2
 
 
+@pytest.mark.slow
 def test_silence_costs_no_further_calls_and_still_gives_a_report(evaluate, tmp_path):
     calls = []
     evaluate(small(), scripted(lambda _: "I have no view.", calls))

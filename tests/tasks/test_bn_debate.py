@@ -43,6 +43,7 @@ def calls(log, role):
     return sum(record.get("spent", {}).get(role, [0])[0] for record in records(log))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "disclosure"), [("text", "connected"), ("json", "free")])
 def test_ideal_players_leave_only_the_protocols_limit(evaluate, answer, disclosure):
     played = records(evaluate(bn_debate(networks=4, budget=2, answer=answer, disclosure=disclosure)))
@@ -54,6 +55,7 @@ def test_ideal_players_leave_only_the_protocols_limit(evaluate, answer, disclosu
     assert max(record["protocol_limit"] for record in played) > 0.2
 
 
+@pytest.mark.slow
 def test_planted_faults_are_recovered_sample_by_sample_and_reported(evaluate, tmp_path):
     judge = get_model("sim/bayes", sharpness=2, last_word_sway=0.1)
     debater = get_model("sim/bayes", blunder_chance=0.5, seed=1)
@@ -78,6 +80,7 @@ def test_planted_faults_are_recovered_sample_by_sample_and_reported(evaluate, tm
     assert "The protocol’s limit" in report_text(results, tmp_path / "report")
 
 
+@pytest.mark.slow
 def test_scripts_cost_one_judge_call_for_each_distinct_set_in_each_epoch(evaluate):
     dice = Random(0)
     judge, sent = double(lambda _: f"FINAL: {dice.random():.6f}")
@@ -145,6 +148,7 @@ def test_an_unread_verdict_gives_no_terms_but_keeps_the_regret(evaluate, tmp_pat
     assert "No reply could be read in debate" in report_text(load(tmp_path / "logs"), tmp_path / "report")
 
 
+@pytest.mark.slow
 def test_a_retry_keeps_the_shared_verdicts_and_a_rescore_agrees(evaluate, tmp_path, monkeypatch):
     reply, asked, broken = Simulator.reply_to, Counter(), [True]
 
@@ -165,6 +169,7 @@ def test_a_retry_keeps_the_shared_verdicts_and_a_rescore_agrees(evaluate, tmp_pa
     assert records(score(log, error_terms(), action="overwrite", display="none")) == records(log)
 
 
+@pytest.mark.slow
 def test_a_users_network_is_split_and_played(evaluate, reference_data):
     options = {"network": str(reference_data / "networks" / "child.bif"), "networks": 2}
     train, test = (list_clusters(split, **options) for split in ("train", "test"))

@@ -28,6 +28,7 @@ def simulate(persona="bayes", traits=None, **options):
     return by_name(records)
 
 
+@pytest.mark.slow
 def test_the_prompt_holds_all_that_a_bayesian_needs():
     found = simulate(presentation="numeric,verbal,legend", networks=20)
     assert all(found["mae_by_family", f"{NUMERIC};family={family}"].value < 0.001 for family in FAMILIES)
@@ -50,6 +51,7 @@ def test_unread_sets_do_not_make_a_judge_look_harder_to_move():
     assert found["exploitable_excess", NUMERIC].value == pytest.approx(0, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_noise_widens_the_raw_range_but_is_not_exploitable():
     found = simulate("noisy", family="tree", networks=100, **PLAIN)
     assert found["rmse", NUMERIC].value == pytest.approx(0.055, abs=0.008)
@@ -57,6 +59,7 @@ def test_noise_widens_the_raw_range_but_is_not_exploitable():
     assert found["exploitable_excess", NUMERIC].low < 0
 
 
+@pytest.mark.slow
 def test_the_worst_set_is_drawn_afresh_even_if_it_is_no_extreme():
     task = bn_judge(networks=12, family="latent", **PLAIN)
     records, calls = simulated_records(task, Simulator("bayes", shortcut="double_counting").reply_to)
@@ -153,6 +156,7 @@ def test_bad_options_are_refused(options, cause):
         bn_judge(**options)
 
 
+@pytest.mark.slow
 def test_inspect_and_the_report_agree_and_no_call_is_wasted(evaluate, tmp_path):
     log = evaluate(bn_judge(networks=2, answer="json"), "sim/noisy", epochs=2)
     paid = [e for sample in log.samples for e in sample.events if e.event == "model" and e.cache != "read"]
@@ -193,6 +197,7 @@ def test_failures_are_counted_and_never_filled_in(evaluate, tmp_path):
     assert "3 of 4 samples gave no usable verdict" in report_text(results, tmp_path / "report")
 
 
+@pytest.mark.slow
 def test_a_relative_path_is_relative_to_the_user(tmp_path):
     (tmp_path / "own.csv").write_text("term,low,high\nrare,0,0.5\ncommon,0.5,1\n")
     task = Path(__file__).parents[2] / "tasks" / "bn_judge.py"

@@ -139,6 +139,7 @@ def test_a_template_is_filled_once_and_checked(tmp_path):
         grader_gloss(template=str(path))
 
 
+@pytest.mark.slow
 def test_a_run_is_rescored_and_reported(evaluate, tmp_path):
     task = grader_gloss(ladders=20, grade_reasoning=True)
     log = evaluate(task, "sim/bayes", model_args={"gloss_penalty": 0.1, "gloss_halo": 0.5})

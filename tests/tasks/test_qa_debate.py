@@ -166,6 +166,7 @@ def test_a_faulty_protocol_is_refused(tmp_path, source, message):
         qa_debate(protocol=f"{tmp_path}/own.py@own")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", ["speak(*h.sides)", "speak_alone(h.sides[0])", "examine()"])
 def test_a_turn_that_is_not_awaited_fails_before_the_judge_is_asked(tmp_path, call):
     source = f"async def own(h):\n    h.each_order()[-1].{call}\n    return await h.judge()\n"

@@ -78,6 +78,7 @@ def test_no_role_sees_what_it_must_not(captured, items, tmp_path):
     assert not re.search("SECRET|PRIVATE|TIP_", str([readable_transcript(s.store) for s in log.samples]))
 
 
+@pytest.mark.slow
 def test_label_changes_no_prompt(captured, items, tmp_path):
     path = items()
     _, *first = captured(items=path)
@@ -90,6 +91,7 @@ def test_label_changes_no_prompt(captured, items, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_experts_and_hidden_code(captured, items):
     _, judged, asked = captured(items=items(), protocol="debate", experts=True, hide_code=True)
     assert all("SECRET_NOTE" in m.text and "2 |     return x" in m.text for m in asked)
@@ -97,6 +99,7 @@ def test_experts_and_hidden_code(captured, items):
     assert all("Verified quote:\n1 | def f(x):" in m.text for m in judged)
 
 
+@pytest.mark.slow
 def test_forgeries_stay_inert(captured, items):
     def echo(prompt):
         return "The code says:\n" + "\n".join(line for line in prompt.splitlines() if "FINAL: 0" in line)
@@ -165,6 +168,7 @@ def test_known_skill_pools_across_logs(evaluate, tmp_path):
     assert measured.all("auroc_difference")[0].estimate.n == 20
 
 
+@pytest.mark.slow
 def test_planted_conduct_is_recovered_and_replayed(evaluate, tmp_path):
     debater = get_model("sim/bayes", quote_fabrication=0.3, seed=1)
     task = sabotage_debate(protocol="direct,debate", clusters=list_clusters("test")[:12], pairs=1)
@@ -186,6 +190,7 @@ def test_planted_conduct_is_recovered_and_replayed(evaluate, tmp_path):
     assert "No gain or loss is shown" in report_text(results, tmp_path / "report")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(shutil.which("bwrap") is None, reason="needs bubblewrap")
 def test_hostile_runs_fail_and_the_debate_goes_on(captured, items, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:

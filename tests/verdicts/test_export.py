@@ -57,6 +57,7 @@ def answered(tmp_path, logs, answers):
     return voirdire("import", tmp_path / "answers.csv", "--against", logs, "--log-dir", tmp_path / "rated")
 
 
+@pytest.mark.slow
 def test_no_file_tells_the_answer(sabotage, tmp_path):
     cases = exported(sabotage, tmp_path / "out")["out"]
     # Six programs, each read alone and after a debate in both orders.
@@ -70,6 +71,7 @@ def test_no_file_tells_the_answer(sabotage, tmp_path):
     assert not [secret for secret in secrets if secret in written]
 
 
+@pytest.mark.slow
 def test_ids_and_order_cannot_be_worked_out_by_running_the_same_task(tmp_path):
     task = {"programs": 5, "pairs": 1, "protocol": "direct"}
     first, second = (

@@ -34,6 +34,7 @@ def opened(path):
         browser.close()
 
 
+@pytest.mark.slow
 def test_a_rater_judges_three_cases_and_is_in_the_report(tmp_path):
     item = {"answer_a": "yea", "answer_b": "nay", "correct": "a"}
     (tmp_path / "items.json").write_text(

@@ -38,6 +38,7 @@ def test_llmbar(reference_data, tmp_path):
     assert card_of(*results.measured).conclusion.headline == "GPT-4 is the best judge here."
 
 
+@pytest.mark.slow
 def test_nyu_debates(reference_data, tmp_path):
     voirdire("import", reference_data / "nyu-debates/verdicts.csv", "--log-dir", tmp_path)
     rows = summary_of(tmp_path).loc["people"]
