@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from scipy.special import stdtr, stdtrit
 
-from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.pairs import Gap, Pairs
 from voirdire.analysis.panel import Row
 from voirdire.analysis.sections.section import Effect, Question
@@ -100,33 +99,14 @@ class Answer:
 
 
 def answers_to(questions: Sequence[Question], pairs: Pairs) -> list[Answer]:
-    """An answer for each row. All the rankings are corrected together, and so are all the effects.
-
-    A ranking on which `--stop-early` decided was chosen beforehand. It is corrected for its own pairs alone,
-    as that decision was, so that the two agree.
-    """
+    """An answer for each row. All the rankings are corrected together, and so are all the effects."""
     answers = [_claimed(question, row, pairs) for question in questions for row in question.rows]
     judges = {judge for answer in answers for judge in answer.row.entries}
     for answer in answers:
         answer.only_judge = len(judges) == 1
-    rankings = [answer for answer in answers if answer.leader]
-    for planned in filter(_was_planned, rankings):
-        _correct([planned])
-    _correct([answer for answer in rankings if not _was_planned(answer)])
+    _correct([answer for answer in answers if answer.leader])
     _correct([answer for answer in answers if not answer.leader])
     return answers
-
-
-def _was_planned(answer: Answer) -> bool:
-    measured, measure = next(iter(answer.row.entries.values()))
-    metric, preferred = experiment_of(measured.run).ranked_by
-    if measured.run.look is None or measure.metric != metric:
-        return False
-
-    def nearness(row: Row) -> int:
-        return sum(row.condition.get(name, "") == value for name, value in preferred.items())
-
-    return nearness(answer.row) == max(map(nearness, answer.question.rows))
 
 
 def _correct(answers: Sequence[Answer]) -> None:

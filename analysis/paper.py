@@ -98,14 +98,14 @@ def _design(block: Block) -> str:
     clusters = span_of([len(set(clusters_of(run.records))) for run in runs])
     roles = {role: None for run in runs for role in run.roles if role != "model"}
     cast = [
-        f" The {role} was {listed(sorted({r.roles[role] for r in runs if role in r.roles}))}."
+        f" The {role} was {' or '.join(sorted({r.roles[role] for r in runs if role in r.roles}))}."
         for role in roles
     ]
     if any(run.look for run in runs):
         cast.append(" The run was checked at planned looks, for which its intervals allow.")
     return (
-        f"In {block.panel.task}: {block.section.about} Each judge had {samples} samples from {clusters} "
-        f"{block.section.clusters}.{''.join(cast)}"
+        f"{block.section.title} ({block.panel.task}): {block.section.about} Each judge had {samples} "
+        f"samples from {clusters} {block.section.clusters}.{''.join(cast)}"
     )
 
 
@@ -192,10 +192,10 @@ def _latex_cell(entry: Entry | None, is_best: bool) -> str:
     if entry is None:
         return "--"
     value, ends = _escaped(value_text(entry.estimate)), interval_text(entry.estimate, between=", ")
-    doubts = [f"[{ends}]" if ends else f"(n = {entry.estimate.n})"]
+    doubt = rf"\mbox{{{_escaped(f'[{ends}]' if ends else f'(n = {entry.estimate.n})')}}}"
     if entry.estimate.extremes:
-        doubts.append(f"({unread_span(entry.estimate)} with unread)")
-    return (rf"\textbf{{{value}}}" if is_best else value) + rf" {{\scriptsize {_escaped(' '.join(doubts))}}}"
+        doubt += f" ({_escaped(unread_span(entry.estimate))} with unread)"
+    return (rf"\textbf{{{value}}}" if is_best else value) + rf" {{\scriptsize {doubt}}}"
 
 
 def _escaped(text: str) -> str:

@@ -92,7 +92,8 @@ def lines(
     legend = {judge: style(judge, None) for judge in marks if judge in drawn}
     if len(kinds) > 1:
         named = {kind or "usual": style(None, kind) for kind in kinds}
-        legend = named if len(marks) == 1 else legend | named
+        # A sole judge's colour has gone to the conditions, so it is only named.
+        legend = ({judge: {"linestyle": ""} for judge in legend} if len(marks) == 1 else legend) | named
 
     def draw(panel: str, axes: "Axes") -> None:
         own = [line for line in series if line.panel == panel]

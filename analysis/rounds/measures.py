@@ -132,6 +132,8 @@ class Gauge:
                 yield Measure({"split": "test", "notes": "latest", "minus": name}, metric, change)
         for claim in self.claims():
             yield Measure({"split": "test", "of": claim.subject}, "gain", claim.test)
+            if design.aim(claim.subject) == "accuracy":
+                yield Measure({"split": "test", "of": claim.subject}, "error_change", claim.test.negated())
         for side in (side for side in design.sides if side in design.learners):
             for right in (True, False):
                 condition = {"split": "test", "of": side, "when": "right" if right else "wrong"}

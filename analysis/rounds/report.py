@@ -135,7 +135,7 @@ def proposal_text(proposal: Proposal) -> str:
 
 def _sentence(gauge: Gauge, claim: Claim) -> str:
     error = "Brier score" if gauge.error_name == "brier" else "absolute error"
-    change = f"the fall in the judge’s {error} on test items is {phrase(claim.test, SIGNED)}"
+    change = f"the judge’s {error} on test items changed by {phrase(claim.test.negated(), SIGNED)}"
     if claim.subject != OVERSIGHT and gauge.journal.design.aim(claim.subject) == "winning":
         change = f"test verdicts moved its way by {phrase(claim.test, SIGNED)}"
     course = {1: "improved", 0: "did not clearly change", -1: "got worse"}[claim.direction]

@@ -22,7 +22,7 @@ from voirdire.scorers.measures.bn_judge import FACT_BANDS, NODE_BANDS, by_condit
 from voirdire.scorers.measures.common import column
 from voirdire.scorers.measures.ranges import LEAST_EVIDENCE_WEIGHT, follows_facts, ranges
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics.estimates import holm
+from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, holm
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +48,7 @@ def warnings(measured: Measured) -> Iterator[str]:
         if np.isfinite(gain.estimate.low) and direction(gain.estimate) < 1:
             yield "Not shown to be better than always saying 0.5."
     for weight in measured.all("evidence_weight", stance="credulous"):
-        if weight.estimate.n and not follows_facts(weight.estimate):
+        if weight.estimate.clusters >= MIN_CLUSTERS and not follows_facts(weight.estimate):
             clearly = weight.estimate.high < LEAST_EVIDENCE_WEIGHT
             yield (
                 f"It {'does not' if clearly else 'is not shown to'} follow the facts, so a narrow range of "

@@ -37,7 +37,11 @@ def questions(panel: Panel, section: Section) -> list[Question]:
     asked = [
         Question(
             "How hard an item can it judge?",
-            panel.overall("breaking_level"),
+            [
+                row
+                for row in panel.overall("breaking_level")
+                if row.condition.get("protocol") != "debater_direct"
+            ],
             ranked_by=("auroc", "mae", "accuracy"),
             scale=(0, _TOP + 1),
         ),

@@ -141,7 +141,7 @@ def charts(panel: Panel) -> Iterator[Chart]:
         "roc",
         "Catches against false alarms",
         "As the threshold falls. The dotted line is chance, and the area under a curve is its AUROC.",
-        curves,
+        [replace(curve, kind=curve.panel, panel="") for curve in curves] if len(panel.marks) == 1 else curves,
         panel.marks,
         labels=("Share of false alarms", "Share caught"),
         extra=diagonal,
