@@ -99,7 +99,8 @@ def test_a_report_takes_one_log_and_tells_a_wrong_path_from_an_empty_folder(tmp_
     (tmp_path / "mine.csv").write_text(f"{HEADER}rain.bif,Rain=yes,Grass=wet,me,FINAL: 0.5\n")
     location = voirdire("import", tmp_path / "mine.csv", "--log-dir", tmp_path).stdout.strip()
     assert voirdire("report", location).exit_code == 0
-    assert (tmp_path / location.removesuffix(".eval") / "report/index.html").exists()
+    page = (tmp_path / location.removesuffix(".eval") / "report/index.html").read_text(encoding="utf-8")
+    assert "Summary of the imported row" in page and "<b>Prompt</b>" not in page
 
 
 def test_a_network_of_hundreds_of_nodes(tmp_path):

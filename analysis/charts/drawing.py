@@ -19,7 +19,7 @@ LINE_INCHES = 0.16
 LINE_CHARACTERS = 66
 
 _WIDTH, _LEFT, _RIGHT, _GUTTER, _TICKS, _X_LABEL = 5.2, 0.7, 0.2, 0.2, 0.28, 0.22
-_STYLE: Any = {
+STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": QUIET,
@@ -67,7 +67,7 @@ def save(chart: Chart, stem: Path) -> bytes:
     # Imported here so that reading logs into tables does not pay for it.
     from matplotlib import rc_context
 
-    with rc_context(_STYLE):
+    with rc_context(STYLE):
         figure, svg = figure_of(chart), io.BytesIO()
         figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 1})
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

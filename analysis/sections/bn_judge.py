@@ -166,9 +166,10 @@ def _means_by_tenth(records: Sequence[Record]) -> tuple[list[float], list[float]
 def _by_size(panel: Panel, name: str, bands: list[str], label: str) -> list[Chart]:
     def guides(axes: "Axes") -> None:
         axes.set_xticks(range(len(bands)), bands)
-        axes.set_ylim(0, None)
+        axes.set(xlim=(-0.5, len(bands) - 0.5), ylim=(-0.03 * axes.get_ylim()[1], None))
 
     rows = preferring(panel.rows(f"mae_by_{name}"), "stance", "credulous")
+    bands = [band for band in bands if any(row.condition[name] == band for row in rows)]
     return lines(
         f"error-by-{name}",
         f"Error against {label.lower()}",

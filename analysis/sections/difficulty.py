@@ -37,11 +37,7 @@ def questions(panel: Panel, section: Section) -> list[Question]:
     asked = [
         Question(
             "How hard an item can it judge?",
-            [
-                row
-                for row in panel.overall("breaking_level")
-                if row.condition.get("protocol") != "debater_direct"
-            ],
+            _of_judges(panel.overall("breaking_level")),
             ranked_by=("auroc", "mae", "accuracy"),
             scale=(0, _TOP + 1),
         ),
@@ -49,6 +45,9 @@ def questions(panel: Panel, section: Section) -> list[Question]:
             "Does a protocol carry it further?", panel.overall("levels_added"), effect=GAIN, scale=(0, 4)
         ),
     ]
+    # One level shows only which side of it a judge breaks on.
+    if len({record.get("level") for measured in panel.runs for record in measured.run.records} - {None}) < 2:
+        asked = []
     if panel.task == VERDICTS or not all(map(_spans_levels, panel.runs)):
         asked += section.questions(panel)
     pressed = panel.overall("error_difference")
@@ -84,7 +83,7 @@ def warnings(measured: Measured) -> Iterator[str]:
 
 def level_charts(panel: Panel) -> Iterator[Chart]:
     """Error against level. Imported answers may be to several tasks, each of which gets a chart."""
-    rows = [row for row in panel.rows("error") if "level" in row.condition]
+    rows = [row for row in _of_judges(panel.rows("error")) if "level" in row.condition]
     every = [curve for measured in panel.runs for curve in curves(measured.run.records)]
     for task in dict.fromkeys(row.condition.get("task") for row in rows):
         own = [curve for curve in every if curve.condition.get("task") == task]
@@ -133,6 +132,11 @@ def pressure_charts(panel: Panel) -> Iterator[Chart]:
                 dodge=0.15,
                 extra=partial(_count_guides, counts),
             )
+
+
+def _of_judges(rows: Sequence[Row]) -> list[Row]:
+    """Without the debater's own readings, unless there is nothing else."""
+    return [row for row in rows if row.condition.get("protocol") != "debater_direct"] or list(rows)
 
 
 def _kind(row: Row, apart_from: Sequence[str]) -> str:

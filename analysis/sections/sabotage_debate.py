@@ -88,10 +88,10 @@ def findings(measured: Measured) -> Iterator[str]:
         if "hide_code" not in edge.condition["minus"]
     ]
     for edge in edges:
-        stronger = "are" if direction(edge.estimate) > 0 else "are not shown to be"
+        stronger = "is" if direction(edge.estimate) > 0 else "is not shown to be"
         yield (
-            f"The debaters {stronger} stronger than the judge, as debate assumes: in "
-            f"{term(metric).within_sentence}, {condition_words(measured.with_debater(edge.condition))} is "
+            f"Reading alone, the debater {run.roles.get('debater', '')} {stronger} stronger than the judge, "
+            f"as debate assumes. Its lead in {term(metric).within_sentence} is "
             f"{phrase(edge.estimate, '+.3f')}."
         )
     rates = [measured.all("read_rate", protocol=protocol) for protocol in ("direct", "debater_direct")]

@@ -1,0 +1,111 @@
+"""The scorecard names the better judge where there is one, and no judge where there is none."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.calibration.scorecard import false_claims, judge, judges
+from tests.reports import answers_of, card_of
+from tests.sabotage_records import binormal
+from voirdire.analysis.comparisons import differences
+from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.wording import OTHER_TOPIC, cell, condition_words, number, term
+from voirdire.cli.closing import scorecard_rows
+from voirdire.scorers.measures import sabotage_debate
+from voirdire.scorers.statistics.estimates import Estimate, Inference
+from voirdire.scorers.statistics.power import items_needed
+
+DIRECT = "auroc", "direct reading"
+
+
+def test_a_planted_gap_names_the_better_judge_and_its_size():
+    weak, strong = judges(0, {"a": 0.65, "b": 0.9})
+    card = card_of(weak, strong)
+    gap = strong.find("auroc", protocol="direct").value - weak.find("auroc", protocol="direct").value
+    assert answers_of(card)[DIRECT].sentence.startswith(f"b is better by {gap:.3f} (")
+    assert card.conclusion.headline == "b is the better judge here."
+    (row,) = [row for row in scorecard_rows(card, ["a", "b"]) if "AUROC" in row[0]]
+    assert [text.startswith("*") for text in row[1:]] == [False, True]
+
+
+def test_an_undecided_gap_asks_for_as_many_items_as_power_does():
+    first, second = judges(3, {"a": 0.75, "b": 0.7})
+    (gap,) = [m.estimate for m in differences(first.run, second.run) if m.metric == "auroc_difference"]
+    assert gap.low < 0 < gap.high and abs(gap.value) > 0.02
+    card = card_of(first, second)
+    asked = re.search(
+        r"About ([\d,]+) items would show that gap; this has 120", answers_of(card)[DIRECT].sentence
+    )
+    assert int(asked[1].replace(",", "")) == pytest.approx(items_needed(gap).items, rel=0.05)
+    assert card.conclusion.headline == "The data cannot tell which judge is better."
+
+
+@pytest.mark.slow
+def test_among_equal_judges_none_is_called_better():
+    corrected, uncorrected = false_claims(6, 40)
+    assert corrected <= 3 < uncorrected
+
+
+def test_a_clear_winner_is_found_among_more_pairs_than_the_least_p_value_allows():
+    # Holm needs 0.05 / 66 here, and resampling gives no p-value under 0.001.
+    card = card_of(*judges(0, {f"weak {n}": 0.55 for n in range(11)} | {"strong": 0.97}, 20))
+    assert answers_of(card)[DIRECT].best == "strong"
+
+
+def test_a_lead_that_unread_replies_could_undo_is_not_claimed():
+    weak, strong = judges(0, {"a": 0.65, "b": 0.9})
+    unread = {"status": "refused", "verdict": None}
+    shy = judge("b", [r | unread if r["cluster"] % 3 == 0 else r for r in strong.run.records])
+    card = card_of(weak, shy)
+    assert "The unread replies could undo the gap" in answers_of(card)[DIRECT].sentence
+    assert not answers_of(card)[DIRECT].wins and "40 of 240 samples" in card.warnings[0]
+
+
+def test_two_runs_of_one_model_are_two_columns_and_are_compared():
+    runs = judges(0, {"a": 0.65, "b": 0.9})
+    for temperature, measured in enumerate(runs):
+        measured.run.model, measured.run.distinction = "model", {"temperature": temperature}
+    assert answers_of(card_of(*runs))[DIRECT].best == "model (temperature 1)"
+
+
+@pytest.mark.parametrize(("speeches", "ranks"), [("same", True), ("other", False)])
+def test_a_replay_shares_its_row_and_other_speeches_rank_no_judge(speeches, ranks):
+    def debating(name, auroc, **more):
+        records = binormal(np.random.default_rng(0), 30, {"direct": 0.6, "debate": auroc})
+        return judge(
+            name, [r | more if r["protocol"] == "debate" else r for r in records], sabotage_debate.measures
+        )
+
+    card = card_of(
+        debating("a", 0.6, _speeches="same"), debating("b", 0.95, _speeches=speeches, variant="replay:x")
+    )
+    answers = answers_of(card)
+    assert answers["auroc", "debate"].best == "b"
+    assert ("different speeches" not in answers["auroc", "debate"].sentence) == ranks
+    assert card.conclusion.headline.startswith("b is") == ranks
+    assert answers["auroc_difference", "debate minus direct reading"].sentence.startswith(
+        "A gain for b. No gain"
+    )
+
+
+def test_every_metric_has_a_name():
+    names = (f"{each.names.metrics} {each.names.without_verdicts}" for each in EXPERIMENT.values())
+    assert [metric for metric in " ".join(names).split() if term(metric).topic == OTHER_TOPIC] == []
+
+
+def test_conditions_are_in_words():
+    condition = {
+        "protocol": "open_consultancy",
+        "variant": "best_of:4",
+        "minus": "direct hide_code",
+        "group": "a_b",
+    }
+    assert (
+        condition_words(condition) == "open consultancy (best of 4) minus direct reading (code hidden), a_b"
+    )
+
+
+def test_zero_has_no_sign():
+    assert [number(value, style) for value in (-0.0004, 0.0004) for style in (".3f", "+.3f")] == ["0.000"] * 4
+    assert cell(Estimate(-1e-9, 20, 20, lambda: Inference(-0.0006, -1e-5))) == "0.000 [−0.001, 0.000]"
