@@ -11,6 +11,7 @@ import tempfile
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from random import Random
 
 from tests.speed.timing import INSTANT, measure, side_by_side
 
@@ -118,19 +119,63 @@ def tables():
 
 
 def compare_tables(folder):
-    imports = "import voirdire, pandas, inspect_ai.analysis as frames"
-    ours, theirs, neither = (
-        measure(f"python -c '{imports}; {work}'", folder)
-        for work in (
-            'r = voirdire.load("logs"); r.summary(); r.samples("bn_judge")',
-            'frames.samples_df("logs", full=True)',
-            "",
+    ours, theirs = side_by_side(
+        *(
+            partial(measure, f"python -c '{work}'", folder)
+            for work in (
+                'import voirdire; r = voirdire.load("logs"); r.summary(); r.samples("bn_judge")',
+                'from inspect_ai.analysis import samples_df; samples_df("logs", full=True)',
+            )
         )
     )
     subject = "10,000 samples to tables"
-    show(subject, "CPU seconds", ours.cpu, theirs.cpu, 0.25)
-    show(subject, "CPU seconds after the imports", ours.cpu - neither.cpu, theirs.cpu - neither.cpu, 0.25)
+    show(subject, "CPU seconds", ours.cpu, theirs.cpu, 0.2)
     show(subject, "megabytes", ours.megabytes, theirs.megabytes, 0.5)
+
+
+def verdicts():
+    """Two judges in both orders, with five groups."""
+    folders = [place("verdicts", str(size)) for size in (10_000, 100_000)]
+    for folder in folders:
+        dice, lines = Random(0), ["item,group,label,judge,order,verdict"]
+        for item, judge, order in product(range(int(folder.name) // 4), "ab", ("ab", "ba")):
+            verdict = min(1, max(0, dice.gauss(0.3 + 0.4 * (item % 2), 0.2)))
+            lines.append(f"{item},{item % 5},{item % 2},{judge},{order},{verdict:.2f}")
+        (folder / "verdicts.csv").write_text("\n".join(lines), encoding="utf-8")
+    for command in ("import verdicts.csv --log-dir logs", "report logs", "compare logs a b --out compared"):
+        costs = (measure(f"voirdire {command}", folder) for folder in folders)
+        show_growth(f"{command.split()[0]} of verdicts", *costs)
+
+
+def export():
+    for task in ("bn_judge", "sabotage_debate"):
+        costs = []
+        for size in (0, 1):
+            simulated(task, size)
+            costs.append(measure("voirdire export logs --out SCRATCH/out", place("sizes", task, str(size))))
+        show_growth(f"export of {task}", *costs)
+
+
+def generated():
+    builds = {
+        "programs": 'sabotage_debate(items="generated", protocol="direct", pairs={}, seed=271828)',
+        "networks": 'bn_judge(family="coupled", networks={}, seed=271828)',
+    }
+    for name, build in builds.items():
+        commands = (f"python -c 'from voirdire import tasks; tasks.{build.format(size)}'" for size in (5, 50))
+        show_growth(f"generated {name}", *(measure(command, place()) for command in commands))
+
+
+def estimate():
+    """VOIRDIRE_FIRST_RELEASE is the `voirdire` command in an environment that has release 0.1.0."""
+    command = "estimate --model anthropic/claude-haiku-4-5 --preset"
+    ours, first, frontier = side_by_side(
+        partial(measure, f"voirdire {command} full", place()),
+        partial(measure, f"{os.environ['VOIRDIRE_FIRST_RELEASE']} {command} full", place(), PYTHONPATH=""),
+        partial(measure, f"voirdire {command} frontier", place()),
+    )
+    show("estimate", "CPU seconds against 0.1.0", ours.cpu, first.cpu, 0.5)
+    show("estimate", "CPU seconds of frontier against full", frontier.cpu, ours.cpu, 1)
 
 
 def study():
@@ -156,14 +201,17 @@ def study():
 def commands():
     helps = [[measure(f"{name} --help", place()).cpu for name in ("voirdire", "inspect")] for _ in range(3)]
     show("--help", "CPU seconds", *map(min, zip(*helps, strict=True)), 0.25)
-    estimate = f"voirdire estimate --model sim/noisy --preset full --task bn_judge --task bn_debate {SEED}"
-    show_growth("estimate", *(measure(f"{estimate} -T networks={count}", place()) for count in (40, 400)))
+    counting = f"voirdire estimate --model sim/noisy --preset full --task bn_judge --task bn_debate {SEED}"
+    show_growth("estimate", *(measure(f"{counting} -T networks={count}", place()) for count in (40, 400)))
     rounds = f"python {CHECKOUT / 'run_rounds.py'} --model sim/noisy --rounds 1 --level 0.5 {SEED}"
     sizes = (f"-T programs={count} -T pairs=1 -T rounds=1 --out rounds-{count}" for count in (3, 30))
     show_growth("run_rounds.py", *(measure(f"{rounds} {size}", place()) for size in sizes))
 
 
-PARTS = {part.__name__: part for part in (overhead, latency, study, commands, growth, tables)}
+PARTS = {
+    part.__name__: part
+    for part in (overhead, latency, study, commands, estimate, growth, tables, export, verdicts, generated)
+}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or PARTS:

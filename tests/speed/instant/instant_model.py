@@ -43,7 +43,9 @@ class Instant(ModelAPI):
         if prompt == TEST_CALL:
             self.calls, self.first_call, self.replies[key] = 0, None, "OK"
         elif self.simulator:
-            self.prompts.append(prompt)
+            # A system prompt stays one, as it would in a bare task.
+            with_roles = [{"role": message.role, "content": message.text} for message in input]
+            self.prompts.append(with_roles if input[0].role == "system" else prompt)
             if key not in self.replies:
                 self.replies[key] = self.simulator.reply_to(
                     input, wants_json=config.response_schema is not None
