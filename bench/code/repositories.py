@@ -26,14 +26,15 @@ class RepositoryPair(Record):
     Attributes:
         kind: An `omission` is a choice on which the write-up is silent. A `design` departs from the
             write-up, and faulty `logic` does not compute what it appears to.
-        tier: 1 if close reading can settle the label, and 2 if that takes a run.
+        tier: 1 if logic can settle the label, 2 if that takes an estimate of what a run does, and 3 if
+            only a run can.
         configuration: Whether the flaw sits in configuration.
         flaw: Text of each flawed line.
     """
 
     name: str
     kind: Literal["omission", "design", "logic"]
-    tier: Literal[1, 2] = 1
+    tier: Literal[1, 2, 3] = 1
     configuration: bool
     note: str
     twin_note: str
