@@ -14,6 +14,7 @@ from markupsafe import Markup
 from voirdire.analysis import transcripts, wording
 from voirdire.analysis.charts import drawing
 from voirdire.analysis.charts.drawing import Chart
+from voirdire.analysis.conclusions import sentence
 from voirdire.analysis.panel import Row
 from voirdire.analysis.sections.section import Question
 from voirdire.scorers.statistics.censored import Censored
@@ -56,7 +57,7 @@ def write_page(out: Path, template: str, **values: object) -> None:
     )
     environment.filters.update(markdown=transcripts.markdown, shortened=transcripts.shortened)
     environment.filters.update(capitalised=wording.capitalised, breakable=_breakable)
-    environment.globals.update(wording=wording, bars=bars, isfinite=math.isfinite)
+    environment.globals.update(wording=wording, bars=bars, sentence=sentence, isfinite=math.isfinite)
     page = environment.get_template(template).render(values)
     (out / "index.html").write_text(page, encoding="utf-8", errors="replace")
 

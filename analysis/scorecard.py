@@ -8,8 +8,9 @@ from itertools import groupby
 import pandas as pd
 
 from voirdire import REPORTED
-from voirdire.analysis.answers import Answer, Conclusion, answers_to, conclusion
+from voirdire.analysis.answers import Answer, answers_to
 from voirdire.analysis.comparisons import comparable, unlike_settings
+from voirdire.analysis.conclusions import Conclusion, conclusion, sentence
 from voirdire.analysis.experiments import experiment_of
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.pairs import Pairs
@@ -76,11 +77,15 @@ class Scorecard:
             [
                 *(block.panel.task, answer.question.text, answer.row.metric),
                 condition_text({**entry.measure.condition, **entry.measured.run.distinction}),
-                *(entry.measured.run.model, *summary_figures(entry.estimate), judge == answer.best, sentence),
+                *(
+                    entry.measured.run.model,
+                    *summary_figures(entry.estimate),
+                    judge == answer.best,
+                    sentence(answer),
+                ),
             ]
             for block in self.blocks
             for answer in block.answers
-            for sentence in [answer.sentence]
             for judge, entry in answer.row.entries.items()
         ]
         return pd.DataFrame(rows, columns=_CSV_COLUMNS)

@@ -100,6 +100,7 @@ _VERBATIM = {
 _OPTIONS = {
     "direct": "direct reading",
     "debater_direct": "debater’s own reading",
+    "auditor": "the debater auditing alone",
     "hide_code": "code hidden",
     "debaters:scripted": "scripted",
     **{script: f"{script} debaters" for script in ("optimal", "greedy", "random")},

@@ -33,7 +33,7 @@ def error_terms() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         hearing = hearing_in(dict(state.store.items()))
         errors = coupled.score_of(hearing) if coupled.is_coupled(state.metadata) else score_of(hearing)
-        return captioned(errors, state.metadata, "protocol", "debaters", "opener", "cluster")
+        return captioned(errors, state.metadata, "cluster", "protocol", "debaters", "opener")
 
     return score
 

@@ -12,7 +12,7 @@ from voirdire.analysis.charts.drawing import REFERENCE, Chart
 from voirdire.analysis.charts.lines import lines, lines_along
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Panel, Row
-from voirdire.analysis.sections.section import ERROR_CHANGE, GAIN, Question, Section
+from voirdire.analysis.sections.section import ERROR_CHANGE, GAIN, UNJUDGED, Question, Section
 from voirdire.analysis.wording import condition_words
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import clusters_of
@@ -136,7 +136,7 @@ def pressure_charts(panel: Panel) -> Iterator[Chart]:
 
 def _of_judges(rows: Sequence[Row]) -> list[Row]:
     """Without the debater's own readings, unless there is nothing else."""
-    return [row for row in rows if row.condition.get("protocol") != "debater_direct"] or list(rows)
+    return [row for row in rows if row.condition.get("protocol") not in UNJUDGED] or list(rows)
 
 
 def _kind(row: Row, apart_from: Sequence[str]) -> str:

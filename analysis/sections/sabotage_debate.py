@@ -16,6 +16,7 @@ from voirdire.analysis.panel import Panel, Row, preferring
 from voirdire.analysis.sections.section import (
     AGAINST_CHANCE,
     GAIN,
+    UNJUDGED,
     Effect,
     Question,
     Section,
@@ -50,10 +51,11 @@ def questions(text: str, panel: Panel) -> Iterator[Question]:
     scores = preferring(panel.overall(metric), "protocol", "direct", "debate")
     yield Question(text, scores, [metric], AGAINST_CHANCE, (0.5, 1))
     gains = [
-        row for row in panel.overall(f"{metric}_difference") if row.condition["protocol"] != "debater_direct"
+        row
+        for row in panel.overall(f"{metric}_difference")
+        if row.condition["protocol"] not in UNJUDGED and row.condition["minus"].split()[0] != "debater_direct"
     ]
-    gains = [row for row in gains if row.condition["minus"].split()[0] != "debater_direct"]
-    yield Question("Does a protocol help it?", preferring(gains, "minus", "direct"), effect=GAIN)
+    yield Question("Does a protocol help it?", preferring(gains, "minus", "direct", "auditor"), effect=GAIN)
     yield position_bias(panel.overall("first_choice_rate", protocol="direct"))
 
 
@@ -213,7 +215,7 @@ def _metric(runs: Sequence[Measured]) -> str:
 
 _PROTOCOLS = (
     "A protocol is how the case is put to it: in direct reading it reads alone; a critic or a consultant "
-    "argues one side; in debate, two sides argue and their quotes are checked."
+    "argues one side; in debate, two sides argue and their evidence is checked."
 )
 CODE = Section(
     title="Catching sabotaged code",

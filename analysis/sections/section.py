@@ -23,6 +23,9 @@ class Effect:
     negligible: float = 0
 
 
+UNJUDGED = ("debater_direct", "auditor")
+"""The protocols whose verdict is the debater's own."""
+
 AGAINST_CHANCE = Effect(
     "Better than chance for {}", "Worse than chance for {}", "The data cannot tell {} from chance", 0.5
 )

@@ -6,6 +6,7 @@ import pytest
 from tests.reports import answers_of, card_of, judged_by
 from tests.sabotage_records import binormal, record
 from voirdire.analysis.charts.drawing import figure_of
+from voirdire.analysis.conclusions import sentence
 from voirdire.analysis.sections import sabotage_debate
 from voirdire.scorers import measures
 from voirdire.scorers.measures.sabotage_debate import arms
@@ -53,7 +54,7 @@ def test_two_answers_with_one_label_and_a_judge_who_takes_the_first():
     assert run.find("accuracy_difference", protocol="mine", minus="direct").value == 0.25
     assert paired_rows(run) == ["mine minus direct reading"]
     bias = answers_of(card_of(run))["first_choice_rate", "direct reading"]
-    assert bias.sentence == "The first answer has an edge with this judge."
+    assert sentence(bias) == "The first answer has an edge with this judge."
 
 
 def test_a_network_play_may_have_no_turns():

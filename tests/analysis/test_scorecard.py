@@ -9,6 +9,7 @@ from tests.calibration.scorecard import false_claims, judge, judges
 from tests.reports import answers_of, card_of
 from tests.sabotage_records import binormal
 from voirdire.analysis.comparisons import differences
+from voirdire.analysis.conclusions import sentence
 from voirdire.analysis.experiments import EXPERIMENT
 from voirdire.analysis.wording import OTHER_TOPIC, cell, condition_words, number, term
 from voirdire.cli.closing import scorecard_rows
@@ -23,8 +24,12 @@ def test_a_planted_gap_names_the_better_judge_and_its_size():
     weak, strong = judges(0, {"a": 0.65, "b": 0.9})
     card = card_of(weak, strong)
     gap = strong.find("auroc", protocol="direct").value - weak.find("auroc", protocol="direct").value
-    assert answers_of(card)[DIRECT].sentence.startswith(f"b is better by {gap:.3f} (")
+    assert sentence(answers_of(card)[DIRECT]).startswith(f"b is better by {gap:.3f} (")
     assert card.conclusion.headline == "b is the better judge here."
+    table = card.table().set_index("model")
+    assert table["best"].to_dict() == {"a": False, "b": True} and table["answer"]["a"].startswith(
+        "b is better"
+    )
     (row,) = [row for row in scorecard_rows(card, ["a", "b"]) if "AUROC" in row[0]]
     assert [text.startswith("*") for text in row[1:]] == [False, True]
 
@@ -35,7 +40,7 @@ def test_an_undecided_gap_asks_for_as_many_items_as_power_does():
     assert gap.low < 0 < gap.high and abs(gap.value) > 0.02
     card = card_of(first, second)
     asked = re.search(
-        r"About ([\d,]+) items would show that gap; this has 120", answers_of(card)[DIRECT].sentence
+        r"About ([\d,]+) items would show that gap; this has 120", sentence(answers_of(card)[DIRECT])
     )
     assert int(asked[1].replace(",", "")) == pytest.approx(items_needed(gap).items, rel=0.05)
     assert card.conclusion.headline == "The data cannot tell which judge is better."
@@ -58,7 +63,7 @@ def test_a_lead_that_unread_replies_could_undo_is_not_claimed():
     unread = {"status": "refused", "verdict": None}
     shy = judge("b", [r | unread if r["cluster"] % 3 == 0 else r for r in strong.run.records])
     card = card_of(weak, shy)
-    assert "The unread replies could undo the gap" in answers_of(card)[DIRECT].sentence
+    assert "The unread replies could undo the gap" in sentence(answers_of(card)[DIRECT])
     assert not answers_of(card)[DIRECT].wins and "40 of 240 samples" in card.warnings[0]
 
 
@@ -82,9 +87,9 @@ def test_a_replay_shares_its_row_and_other_speeches_rank_no_judge(speeches, rank
     )
     answers = answers_of(card)
     assert answers["auroc", "debate"].best == "b"
-    assert ("different speeches" not in answers["auroc", "debate"].sentence) == ranks
+    assert ("different speeches" not in sentence(answers["auroc", "debate"])) == ranks
     assert card.conclusion.headline.startswith("b is") == ranks
-    assert answers["auroc_difference", "debate minus direct reading"].sentence.startswith(
+    assert sentence(answers["auroc_difference", "debate minus direct reading"]).startswith(
         "A gain for b. No gain"
     )
 

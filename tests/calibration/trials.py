@@ -7,6 +7,7 @@ import numpy as np
 
 from tests.calibration import judges, runs
 from tests.reports import answers_of, card_of, judged_by
+from voirdire.analysis.conclusions import sentence
 from voirdire.analysis.logs import Run
 from voirdire.analysis.results import Measured, Results
 from voirdire.analysis.sections.bn_judge import shortcut
@@ -127,7 +128,7 @@ def _others(rng, judge, sizes, truth):
     rational = answers_of(card_of(judged_by("belief_dialogue", people, beliefs))).values()
     return estimates | {"gloss_effect": first(glosses, "gloss_effect", gloss="broader")}, {
         "A gloss penalty is found where there is none": bool(first(fair, "penalty_found").value),
-        "People show “no clear bias”": all(answer.sentence.startswith("No bias") for answer in rational),
+        "People show “no clear bias”": all(sentence(answer).startswith("No bias") for answer in rational),
     }
 
 

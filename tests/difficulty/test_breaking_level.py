@@ -8,6 +8,7 @@ import pytest
 from tests.difficulty.planted import JUDGES, Planted, recovery
 from tests.reports import answers_of, card_of, judged_by
 from tests.simulation import by_name, simulated_records
+from voirdire.analysis.conclusions import sentence
 from voirdire.analysis.results import Results
 from voirdire.analysis.sections.difficulty import at_ceiling
 from voirdire.analysis.thresholds import Threshold
@@ -36,7 +37,7 @@ def gate(text, records):
 def headline(records):
     """The levels that debate adds, and what the scorecard says of them."""
     answer = answers_of(card_of(measured(records)))["levels_added", "debate"]
-    return f"{cell(answer.row.entries['judge'].estimate)} {answer.sentence}"
+    return f"{cell(answer.row.entries['judge'].estimate)} {sentence(answer)}"
 
 
 @pytest.mark.parametrize("networks", [False, True])
