@@ -13,7 +13,7 @@ from voirdire.analysis.sides import Pair, chosen_pairs
 from voirdire.analysis.thresholds import Check, Threshold
 from voirdire.bench.errors import InputError
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import Measure, condition_text, with_cases
+from voirdire.scorers.measures.common import Condition, Measure, condition_text, grouped, with_cases
 from voirdire.scorers.records import Record
 
 COLUMNS = ["task", "condition", "metric", "value", "low", "high", "p", "n", "clusters"]
@@ -117,19 +117,23 @@ def compare(
 
 
 def _measures(pair: Pair) -> Iterator[Measure]:
-    runs = pair.second, pair.first
-    parts: list[dict[str, object]] = [{}]
-    for name in _PARTS:
-        values = {record[name] for record in pair.second.records if record.get(name) not in (None, "")}
-        parts += [{name: value} for value in sorted(values)] if len(values) > 1 else []
-    for part in parts:
-        members = (
-            replace(run, records=[record for record in run.records if part.items() <= record.items()])
-            for run in runs
-        )
-        for measure in differences(*members, any_speeches=True):
+    for part, own, theirs in _parts(pair.second.records, pair.first.records):
+        runs = replace(pair.second, records=own), replace(pair.first, records=theirs)
+        for measure in differences(*runs, any_speeches=True):
             named = {**measure.condition, **pair.condition, **part}
             yield replace(measure, condition={name: value for name, value in named.items() if value != ""})
+
+
+def _parts(own: list[Record], theirs: list[Record]) -> Iterator[tuple[Condition, list[Record], list[Record]]]:
+    """All the records, and then those of each group, tier and level where there are several."""
+    yield {}, own, theirs
+    for name in _PARTS:
+        mine, others = (
+            {part[name]: members for part, members in grouped([r for r in records if r.get(name)], name)}
+            for records in (own, theirs)
+        )
+        if len(mine) > 1:
+            yield from (({name: value}, mine[value], others[value]) for value in mine if value in others)
 
 
 def _never_read(records: Sequence[Record], baseline: Sequence[Record]) -> list[str]:

@@ -147,9 +147,10 @@ def _paired(one: Side, other: Side) -> list[Pair]:
             raise InputError(f"{one.name} has {len(one.runs)} runs of {second.experiment}. {advice}")
         for first in partners:
             pair = narrowed(first, second, _of_records(one, first), _of_records(other, second))
-            if _draws(pair.first) == _draws(pair.second) and pair.first.records:
+            fewer, more = sorted(map(_draws, (pair.first, pair.second)), key=len)
+            if fewer and fewer <= more:
                 raise InputError(
-                    f"{one.name} and {other.name} are the same samples of {second.experiment}. "
+                    f"{one.name} and {other.name} hold the same samples of {second.experiment}. "
                     + _ways_to_choose([*one.runs, *other.runs], second.model)
                 )
             which = second.distinction if len(other.runs) > 1 else {}

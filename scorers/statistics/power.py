@@ -18,7 +18,7 @@ class Needed(NamedTuple):
 
     Attributes:
         items: In the unit of the pilot's `n`.
-        fewest_items: The lower end of a rough 95% interval, since the pilot's own noise is an estimate.
+        fewest_items: The lower end of a likely range, since the pilot's own noise is an estimate.
         most_items: Its upper end.
     """
 
@@ -45,7 +45,7 @@ def items_needed(
     noise = _noise_of(pilot)
     if not noise.error > 0 or not abs(effect) > 0:
         return None
-    towards_zero = noise.room[effect < 0]
+    towards_zero = noise.room[0 if effect > 0 else 1]
 
     def shortfall(clusters: float, error: float) -> float:
         growth = clusters / pilot.clusters

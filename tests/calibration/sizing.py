@@ -16,10 +16,11 @@ from voirdire.scorers.statistics.power import items_needed
 from voirdire.scorers.statistics.ranking import Verdicts
 
 PILOTS, RUNS = 200, 1000
+BLIND = "the same, from equal judges"
 
 
-def accuracy(rng, clusters):
-    return paired(*simulated((0.83, 0.8, 0.8), 0).draw(rng, clusters, True)[:2])
+def accuracy(rng, clusters, better=0.83):
+    return paired(*simulated((better, 0.8, 0.8), 0).draw(rng, clusters, True)[:2])
 
 
 def auroc(rng, clusters):
@@ -61,6 +62,7 @@ def truly_needed(case, clusters):
 def main():
     cases = {
         "accuracy, 0.83 against 0.80": (accuracy, 0.03, 200),
+        BLIND: (accuracy, 0.03, 200),
         "AUROC, 0.85 against 0.80": (auroc, 0.05, 25),
         "MAE, smooth": (mae(0), 0.02, 40),
         "MAE, 2% slips": (mae(0.02), 0.02 * 0.98, 40),
@@ -73,7 +75,7 @@ def main():
     print(f"{'':30}{'pilot':>7}{'named':>7}{'needed':>8}{'ratio':>7}{'within 20%':>12}{'in range':>10}")
     for name, (case, effect, size) in cases.items():
         rng = np.random.default_rng(0)
-        pilots = [case(rng, size) for _ in range(PILOTS)]
+        pilots = [case(rng, size, 0.8) if name == BLIND else case(rng, size) for _ in range(PILOTS)]
         clusters, items, fewest, most = np.array([items_needed(pilot, effect) for pilot in pilots]).T
         needed = truly_needed(case, round(np.median(clusters))) * pilots[0].n // size
         near, covered = (

@@ -133,7 +133,7 @@ def power(
         )
         for row in table.to_dict("records")
     ]
-    header = ["comparison", "condition", "pilot's items", "items needed", "95% range", "clusters", "calls"]
+    header = ["comparison", "condition", "pilot's items", "items needed", "likely range", "clusters", "calls"]
     print_table(header, rows, numbers_from=2)
     click.echo("Sizes are those of a whole run. The range allows for the pilot's own noise.")
     if len(known) < len(table):
