@@ -150,7 +150,7 @@ def read_folder(log_dir: str, only: Callable[[EvalLog], bool] | None = None) -> 
         run.records = without_other_scale(run.records)
         notices += other_scale_notices(run.records, f"{run.experiment} on {run.model}")
         run.complete = not any(log.location in shortfalls for log in run.logs)
-        notices += _note_look(run)
+        notices += [notice for notice in _note_look(run) if notice not in notices]
     notices += _distinguish(runs)
     runs.sort(key=lambda run: (REPORTED.index(run.experiment), run.model, _text(run.distinction)))
     return Folder(runs, notices)

@@ -105,7 +105,7 @@ def test_the_scorecard_says_what_a_look_settled_however_many_rows_it_corrects_fo
 
 
 def test_equal_judges_stop_for_futility(run):
-    assert "none of right, twin was likely to be shown best" in run(["right", "twin"], "--stop-early")
+    assert "none of right and twin was likely to be shown best" in run(["right", "twin"], "--stop-early")
     assert questions_read()["twin"] <= 24
 
 

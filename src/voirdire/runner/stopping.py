@@ -13,6 +13,7 @@ from voirdire.analysis.comparisons import differences
 from voirdire.analysis.experiments import EXPERIMENT, experiment_of
 from voirdire.analysis.logs import Run, audit_of, read_folder
 from voirdire.analysis.sides import narrowed
+from voirdire.analysis.wording import listed
 from voirdire.runner.audit import run_jobs
 from voirdire.runner.folder import LogFolder
 from voirdire.runner.jobs import Job
@@ -138,9 +139,10 @@ def _take_look(
     contest.left = [] if decision.ends or look.last else list(decision.left)
     going = {contest.contenders[name].judge for name in contest.left}
     named = {name: {key: value for key, value in side[1].items() if value} for name, side in sides.items()}
+    where = "" if contender.protocol else ", ".join(named[contender.judge].values())
+    measure, ended = f"{metric} ({where})" if where else metric, [name for name in jobs if name not in going]
     for judge, job in jobs.items():
-        measure = f"{metric} ({', '.join(named[judge].values())})" if judge in named else metric
-        ending = None if judge in going else _ending(job.name, judge, look, decision, measure)
+        ending = _ending(job.name, ended, look, decision, measure) if judge in ended else None
         folder.note_ending(job, ending, _settled_row(judge, decision, metric, named))
     for name, winner in decision.beaten.items() if contest.left else ():
         click.echo(f"After look {look.number}, {name} is dropped: {winner} is clearly better.", err=True)
@@ -170,15 +172,16 @@ def _deciding_condition(run: Run, protocol: str | None) -> dict[str, str]:
     return condition
 
 
-def _ending(task: str, judge: str, look: Look, decision: Decision[str], measure: str) -> str:
-    if judge in decision.beaten:
-        finding = f"{decision.beaten[judge]} is clearly better"
-    elif len(decision.left) == 1:
+def _ending(task: str, judges: Sequence[str], look: Look, decision: Decision[str], measure: str) -> str:
+    """One sentence for all the judges that end at this look."""
+    if len(decision.left) == 1:
         finding = f"{decision.left[0]} is clearly the best"
+    elif decision.futile or look.last:
+        finding = f"none of {listed(decision.left)} {'is' if look.last else 'was likely to be'} shown best"
     else:
-        finding = f"none of {', '.join(decision.left)} {'is' if look.last else 'was likely to be'} shown best"
+        finding = f"{listed(dict.fromkeys(decision.beaten.values()))} did clearly better"
     how = f"stopped early, at look {look.number} of {len(look.plan)}"
     return (
-        f"{task} on {judge} {'ran to its last look' if look.last else how}, with {look.clusters} of "
-        f"{look.plan[-1]} clusters: by {measure}, {finding}. Its intervals allow for the looks."
+        f"{task} on {listed(judges)} {'ran to its last look' if look.last else how}, with {look.clusters} of "
+        f"{look.plan[-1]} clusters: by {measure}, {finding}. The intervals allow for the looks."
     )
