@@ -48,6 +48,12 @@ class _Contest:
     plan: tuple[int, ...]
     left: list[str] = field(default_factory=list)
 
+    @property
+    def ranks_only(self) -> bool:
+        """Whether any judge's score only ranks. One that was dropped counts, so that the metric stays."""
+        samples = (sample for each in self.contenders.values() for sample in each.job.samples)
+        return any((sample.metadata or {}).get("ranks_only") for sample in samples)
+
     def jobs(self, number: int) -> dict[str, Job]:
         """Each judge's job for the clusters that a look adds."""
         going = (self.contenders[name] for name in self.left)
@@ -119,13 +125,12 @@ def _take_look(
     """Decide who goes on, and note in the log of each judge that does not that it is finished, and why."""
     by_key = {audit_of(log)["key"]: run for run in runs for log in run.logs}
     judged = {judge: replace(by_key[job.key(job.tested[0])], look=None) for judge, job in jobs.items()}
-    sides = {}
-    for name in contest.left:
-        contender = contest.contenders[name]
-        run = judged[contender.judge]
-        sides[name] = run, _deciding_condition(run, contender.protocol)
-    ranks_only = any(record.get("ranks_only") for run in judged.values() for record in run.records)
-    metric = "auroc" if ranks_only else experiment_of(run).ranked_by[0]
+    taking_part = {name: contest.contenders[name] for name in contest.left}
+    sides = {
+        name: (judged[each.judge], _deciding_condition(judged[each.judge], each.protocol))
+        for name, each in taking_part.items()
+    }
+    metric = "auroc" if contest.ranks_only else experiment_of(sides[contest.left[0]][0]).ranked_by[0]
 
     def lead_of(first: str, second: str) -> Estimate:
         (own, own_values), (theirs, their_values) = sides[first], sides[second]
@@ -137,9 +142,9 @@ def _take_look(
 
     decision = decide(look, contest.left, lead_of)
     contest.left = [] if decision.ends or look.last else list(decision.left)
-    going = {contest.contenders[name].judge for name in contest.left}
+    going = {taking_part[name].judge for name in contest.left}
     named = {name: {key: value for key, value in side[1].items() if value} for name, side in sides.items()}
-    where = "" if contender.protocol else ", ".join(named[contender.judge].values())
+    where = next((", ".join(named[judge].values()) for judge in jobs if judge in named), "")
     measure, ended = f"{metric} ({where})" if where else metric, [name for name in jobs if name not in going]
     for judge, job in jobs.items():
         ending = _ending(job.name, ended, look, decision, measure) if judge in ended else None
