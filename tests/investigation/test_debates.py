@@ -126,6 +126,19 @@ def test_a_capped_run_resumes_without_paying_twice(projects, voirdire, no_figure
     assert len(prompts_of(server, "")) == 2 * (9 + 2)
 
 
+@pytest.mark.slow
+def test_two_judges_hear_one_investigation(projects, voirdire, no_figures):
+    options = ["--task=sabotage_debate", f"-Titems={projects}", "-Tinvestigate=true", "-Tprotocol=debate"]
+    options += [
+        f"--model={MODELS['chat']},{MODELS['responses']}",
+        f"--model-role=debater={MODELS['messages']}",
+    ]
+    assert int(re.search(r"total\s+≤([\d,]+)", voirdire("estimate", *options))[1]) == 2 * (4 * 26 + 2 * 2)
+    with Loopback(scripted(DEBATE)) as server:
+        voirdire("run", *options, "--out", "out", env=server.env)
+    assert len(prompts_of(server, "")) == 2 * (9 + 2 * 2)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
