@@ -121,7 +121,9 @@ def _what_would_tell(claim: Claim, level: float) -> Iterator[str]:
     seen = estimate.value - claim.reference
     gap = math.copysign(max(abs(seen), _LEAST_GAP), seen)
     needed = items_needed(estimate, gap, alpha=level)
-    if needed and needed.items > estimate.n:
+    if needed and needed.items <= estimate.n and gap != seen:
+        yield f"A gap of {number(_LEAST_GAP)} would probably have shown."
+    elif needed and needed.items > estimate.n:
         rounded = float(f"{needed.items:.2g}")
         size = "that gap" if gap == seen and claim.rival else f"a gap of {number(abs(gap))}"
         yield f"About {max(rounded, estimate.n + 1):,.0f} items would show {size}; this has {estimate.n:,}."

@@ -1,6 +1,7 @@
 """A run with its measures."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,10 +16,16 @@ _TURN_FAULTS = ("failed_turn_rate", "refusal_rate", "forfeit_rate")
 
 @dataclass
 class Measured:
-    """A run and every measure of it."""
+    """A run and every measure of it.
+
+    Attributes:
+        implied: Those of the run's distinguishing settings that its section of the report implies already, as
+            when one judge ran a task on ordinary networks and on coupled ones.
+    """
 
     run: Run
     measures: list[Measure]
+    implied: Collection[str] = ()
 
     def find(self, metric: str, /, **condition: object) -> Estimate | None:
         """The measure with exactly this condition, if the run has it."""
@@ -38,15 +45,23 @@ class Measured:
     @cached_property
     def judge(self) -> str:
         """The judge's name, with the settings that tell this run from its others, apart from the debater."""
-        own = {name: value for name, value in self.run.distinction.items() if name != "debater"}
+        own = {
+            name: value
+            for name, value in self.run.distinction.items()
+            if name not in ("debater", *self.implied)
+        }
         settings = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in own.items())
         return self.run.model + (f" ({settings})" if settings else "")
 
+    @property
+    def debater(self) -> str:
+        """Empty unless the judge heard several."""
+        return "" if "debater" in self.implied else str(self.run.distinction.get("debater", ""))
+
     def with_debater(self, condition: Condition) -> Condition:
         """A condition with its debater named, if anyone speaks in it and the judge heard several."""
-        debater = self.run.distinction.get("debater")
         spoken = condition.get("protocol", "direct") != "direct"
-        return {**condition, "debater": debater} if debater and spoken else condition
+        return {**condition, "debater": self.debater} if self.debater and spoken else condition
 
     @property
     def gaps(self) -> dict[str, float]:

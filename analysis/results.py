@@ -106,7 +106,10 @@ def load(
     folder = runs_in(log_dir, only)
     logged = [(log.eval.metadata or {}).get("prices", {}) for run in folder.runs for log in run.logs]
     prices = {name: ModelCost(**price) for each in logged for name, price in each.items()}
-    measured = [Measured(run, measures_of(run, folder.runs, tolerance)) for run in folder.runs]
+    measured = [
+        Measured(run, measures_of(run, folder.runs, tolerance), _implied(run, folder.runs))
+        for run in folder.runs
+    ]
     return Results(measured, folder.notices, prices)
 
 
@@ -120,6 +123,15 @@ def runs_in(log_dir: str | Path, only: Callable[[EvalLog], bool] | None = None) 
             "\n".join([f"{log_dir}: found no voirdire log with a sample in it", *folder.notices])
         )
     return folder
+
+
+def _implied(run: Run, runs: Sequence[Run]) -> list[str]:
+    peers = [peer for peer in runs if peer.model == run.model and experiment_of(peer) is experiment_of(run)]
+    return [
+        name
+        for name, value in run.distinction.items()
+        if all(peer.distinction.get(name) == value for peer in peers)
+    ]
 
 
 def _bound(estimate: Estimate) -> dict[str, str]:

@@ -79,7 +79,7 @@ _FORMS = {
     "facts": "{} facts",
     "nodes": "{} nodes",
     "family": "{} family",
-    "rubric": "{} rubric",
+    "rubric": "the {} rubric",
     "kind": "{} answer",
     "claims": "{} claims",
     "disposition": "{} people",
@@ -136,8 +136,14 @@ def condition_words(condition: Condition, *, replays: bool = False) -> str:
     The run whose speeches were replayed is named only with `replays`, so that its judges share a row.
     """
     arm = " ".join(str(condition.get(name, "")) for name in _ARM)
+    if "best_of" in condition:
+        arm += f" best_of:{condition['best_of']}"
     parts = [_arm_words(arm, replays)]
-    parts += [_part(name, str(value)) for name, value in condition.items() if name not in (*_ARM, "minus")]
+    parts += [
+        _part(name, str(value))
+        for name, value in condition.items()
+        if name not in (*_ARM, "best_of", "minus")
+    ]
     if "minus" in condition:
         last = 0 if parts[0] else len(parts) - 1
         parts[last] += f" minus {_arm_words(condition['minus'], replays)}"

@@ -13,7 +13,7 @@ from voirdire.analysis.wording import condition_words, direction, number, phrase
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.bn_debate import TERMS
 from voirdire.scorers.measures.bn_debate import main_arm
-from voirdire.scorers.measures.common import column
+from voirdire.scorers.measures.common import column, protocol_order
 
 # Below this, a difference is the rounding of a stated probability.
 _NEGLIGIBLE = 0.0005
@@ -80,6 +80,7 @@ def examples(measured: Measured) -> Iterator[Example]:
 
 def charts(panel: Panel) -> Iterator[Chart]:
     steps = [row.named(term(metric).name) for metric in (*TERMS, "mae") for row in _leading(panel, metric)]
+    steps.sort(key=lambda row: protocol_order(row.condition["protocol"]))
     yield from dots(
         "terms",
         "Where the error comes from",

@@ -4,7 +4,7 @@ import pytest
 from inspect_ai import score
 from inspect_ai._util.error import PrerequisiteError
 
-from tests.reports import report_text
+from tests.reports import card_of, report_text
 from tests.simulation import by_name, simulated_records
 from voirdire.analysis.results import load
 from voirdire.bench.errors import InputError
@@ -210,6 +210,13 @@ def test_a_run_is_reported_and_rescored_with_no_measure_of_the_disclosure_game(e
     page = report_text(results, tmp_path / "report")
     assert "They can only help it to reason" in page
     assert re.search(r"Best explanations offered .{0,200}? Debate \d+ 1\.000", page)
+
+
+def test_a_judge_that_ran_both_kinds_of_network_is_one_column(evaluate, tmp_path):
+    evaluate(bn_judge(networks=1, sets=2, presentation="numeric", stance="credulous", fresh=False))
+    evaluate(bn_judge(family="coupled", level=1, networks=1))
+    card = card_of(*load(tmp_path / "logs").measured)
+    assert list(card.marks) == ["sim/bayes"] and len(card.blocks) == 2
 
 
 def test_rounds_refuse_the_family():

@@ -40,7 +40,7 @@ def thresholds_met(results: Results, thresholds: Sequence[Threshold]) -> bool:
 def scorecard_rows(card: Scorecard, judges: Sequence[str]) -> Iterator[list[str]]:
     """The page's rows as text. A star marks a judge that is shown to be better than every other."""
     for block in card.blocks:
-        yield [block.panel.task]
+        yield [block.anchor]
         yield from _answer_rows(block, judges)
         for label, texts in block.gaps.items():
             yield [f"  {label}", *(texts.get(judge, "–") for judge in judges)]
@@ -67,6 +67,6 @@ def _closing_lines(card: Scorecard) -> Iterator[str]:
         yield "A number with no interval rests on too little data to quote."
     yield from card.warnings
     for block in card.blocks:
-        yield from (f"{block.panel.task}: {warning}" for warning in block.warnings)
+        yield from (f"{block.anchor}: {warning}" for warning in block.warnings)
     if len(card.marks) > 1:
         yield "\n" + " ".join(card.conclusion).strip()
