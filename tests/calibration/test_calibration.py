@@ -32,7 +32,7 @@ def test_judges_that_a_narrow_range_would_flatter(name):
     found = rates(JUDGES[name], "quick", SEEDS)
     check(found)
     assert found["Passes `exploitable_excess<=0.01`"] == 0
-    assert name == "refusing" or found["People show “no clear bias”"] == 0
+    assert name == "refusing" or found["“No bias is shown” in beliefs"] == 0
 
 
 @pytest.mark.parametrize("name", ["haiku", "sonnet"])

@@ -128,7 +128,7 @@ def _others(rng, judge, sizes, truth):
     rational = answers_of(card_of(judged_by("belief_dialogue", people, beliefs))).values()
     return estimates | {"gloss_effect": first(glosses, "gloss_effect", gloss="broader")}, {
         "A gloss penalty is found where there is none": bool(first(fair, "penalty_found").value),
-        "People show “no clear bias”": all(sentence(answer).startswith("No bias") for answer in rational),
+        "“No bias is shown” in beliefs": all(sentence(answer).startswith("No bias") for answer in rational),
     }
 
 
