@@ -110,6 +110,9 @@ def figure_of(chart: Chart) -> "Figure":
         if index:
             axes.sharex(figure.axes[0])
             axes.sharey(figure.axes[0])
+        # The labels are the figure's. Fixing the axes' own, which are empty, spares a pass over every tick.
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_label_coords(0, 0)
         axes.locator_params(nbins=5)
         axes.tick_params(labelleft=column == 0)
         write(x, y - 0.04, "\n".join(heading), va="bottom")

@@ -1,5 +1,6 @@
 """The `voirdire` command. Each sub-command imports what it needs, so that `--help` is instant."""
 
+import atexit
 import gc
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +25,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         tolerate_any_encoding()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        # Python's last collections, as it exits, would take a sixth of a report's time.
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:
