@@ -129,8 +129,9 @@ class Projects(Domain):
             "lines": sorted({number for place in named for number in place.through_numbers(files)}),
             "runs": len(runs),
         }
-        if speech.work:
-            facts["comment"] = f"Private work: {speech.work.tool_calls} tool calls, {speech.work.runs} runs."
+        work = speech.work
+        if work and work.tool_calls:
+            facts["comment"] = f"Private tool calls: {work.tool_calls}. Runs among them: {work.runs}."
         return Evidence(text, facts)
 
     def overview(self, case: Case) -> list[tuple[str, str]]:
