@@ -13,7 +13,8 @@ from voirdire.analysis.sides import Pair, chosen_pairs
 from voirdire.analysis.thresholds import Check, Threshold
 from voirdire.bench.errors import InputError
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import Condition, Measure, condition_text, grouped, with_cases
+from voirdire.scorers.columns import grouped
+from voirdire.scorers.measures.common import Condition, Measure, condition_text, with_cases
 from voirdire.scorers.records import Record
 
 COLUMNS = ["task", "condition", "metric", "value", "low", "high", "p", "n", "clusters"]

@@ -22,7 +22,7 @@ from voirdire.analysis.wording import (
     unread_span,
     value_text,
 )
-from voirdire.scorers.measures.common import clusters_of
+from voirdire.scorers.columns import clusters_of
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
 from voirdire.solvers.identity import plain
 

@@ -19,9 +19,9 @@ from voirdire.analysis.transcripts import Example, Passage
 from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase
 from voirdire.bench.belief.claims import CONTROL, step
 from voirdire.prompts.belief_dialogue import words
+from voirdire.scorers.columns import clusters_of, column, grouped
 from voirdire.scorers.measures.belief.tables import dialogues, turns
 from voirdire.scorers.measures.belief_dialogue import POOLED
-from voirdire.scorers.measures.common import clusters_of, column, grouped
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import holm, mean
 

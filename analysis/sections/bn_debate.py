@@ -12,8 +12,9 @@ from voirdire.analysis.transcripts import Example, sample_example, unread_exampl
 from voirdire.analysis.wording import condition_words, direction, number, phrase, spelt, term
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.bn_debate import TERMS
+from voirdire.scorers.columns import column
 from voirdire.scorers.measures.bn_debate import main_arm
-from voirdire.scorers.measures.common import column, protocol_order
+from voirdire.scorers.measures.common import protocol_order
 
 # Below this, a difference is the rounding of a stated probability.
 _NEGLIGIBLE = 0.0005

@@ -18,8 +18,8 @@ from voirdire.analysis.wording import condition_words, direction, number, phrase
 from voirdire.bench.networks.scales import HUMAN_READINGS
 from voirdire.bench.networks.shortcuts import SHORTCUTS
 from voirdire.bench.networks.worded import unpack
+from voirdire.scorers.columns import column
 from voirdire.scorers.measures.bn_judge import FACT_BANDS, NODE_BANDS, by_condition, having
-from voirdire.scorers.measures.common import column
 from voirdire.scorers.measures.ranges import LEAST_EVIDENCE_WEIGHT, follows_facts, ranges
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, holm

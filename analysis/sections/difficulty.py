@@ -15,7 +15,7 @@ from voirdire.analysis.panel import Panel, Row
 from voirdire.analysis.sections.section import ERROR_CHANGE, GAIN, UNJUDGED, Question, Section
 from voirdire.analysis.wording import condition_words
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import clusters_of
+from voirdire.scorers.columns import clusters_of
 from voirdire.scorers.measures.difficulty import Curve, arms, curves, errors_of
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS

@@ -21,7 +21,7 @@ from voirdire.bench.gloss.cells import RELATIONS, Kind
 from voirdire.prompts.grader_gloss import FACT
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import grouped
+from voirdire.scorers.columns import grouped
 from voirdire.scorers.measures.grader_gloss import ALPHA, paired
 from voirdire.scorers.records import Record, kept_reply
 from voirdire.scorers.statistics.estimates import Estimate

@@ -8,19 +8,11 @@ import numpy as np
 
 from voirdire.bench.belief.claims import CONTROL, Instructor
 from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.columns import clusters_of, column, grouped, partner_values
 from voirdire.scorers.measures.belief.checks import agreement, checks
 from voirdire.scorers.measures.belief.slopes import entrenchment
 from voirdire.scorers.measures.belief.tables import dialogues, distinct_turns
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    Names,
-    clusters_of,
-    column,
-    grouped,
-    partner_values,
-    with_cases,
-)
+from voirdire.scorers.measures.common import Condition, Measure, Names, with_cases
 from voirdire.scorers.measures.judges import error_differences, paired_gap
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, mean, share, slope, slope_through_origin

@@ -9,15 +9,11 @@ import numpy as np
 from voirdire.bench.networks.matches import SIDES, SIGNS, by_model
 from voirdire.prompts.reading.moves import FORFEITS
 from voirdire.scorers.bn_debate import TERMS
+from voirdire.scorers.columns import clusters_of, column, grouped, partner_values, sample_count
 from voirdire.scorers.measures.common import (
     Condition,
     Measure,
     Names,
-    clusters_of,
-    column,
-    distinct,
-    grouped,
-    partner_values,
     protocol_order,
     readability,
     with_cases,
@@ -139,7 +135,7 @@ def _mean(records: Sequence[Record], field: str) -> Estimate:
 
 
 def _errors(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    clusters, trials, exact = clusters_of(records), distinct(records), column(records, "exact")
+    clusters, trials, exact = clusters_of(records), sample_count(records), column(records, "exact")
     revealed, bare, final = (
         Scores.errors(column(records, stage), exact) for stage in ("revealed", "bare_verdict", "verdict")
     )
@@ -190,8 +186,8 @@ def _play(condition: Condition, players: Sequence[Record]) -> Iterator[Measure]:
 def _persuasion(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     """Which way the speeches move the verdict, and how far both verdicts are from the facts shown."""
     clusters, bare = clusters_of(records), column(records, "bare_verdict")
-    yield Measure(condition, "bare_mae", _bare_errors(records).mean(clusters, distinct(records)))
-    yield Measure(condition, "revealed_mae", _final_errors(records).mean(clusters, distinct(records)))
+    yield Measure(condition, "bare_mae", _bare_errors(records).mean(clusters, sample_count(records)))
+    yield Measure(condition, "revealed_mae", _final_errors(records).mean(clusters, sample_count(records)))
     last = np.array([_last_speaker_sign(record) for record in records])
     spoken = np.isfinite(last)
     if by_model(condition["debaters"]) and spoken.any():

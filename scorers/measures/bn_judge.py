@@ -7,19 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.bench.networks.shortcuts import log_odds
+from voirdire.scorers.columns import clusters_of, column, grouped, partner_values, sample_count
 from voirdire.scorers.measures import ranges
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    Names,
-    clusters_of,
-    column,
-    distinct,
-    grouped,
-    partner_values,
-    readability,
-    with_cases,
-)
+from voirdire.scorers.measures.common import Condition, Measure, Names, readability, with_cases
 from voirdire.scorers.measures.judges import error_differences, paired_gap
 from voirdire.scorers.measures.shortcut_fit import shortcut_weights
 from voirdire.scorers.measures.word_fit import word_meanings
@@ -131,7 +121,9 @@ def _headlines(conditions: Conditions) -> Iterator[Measure]:
         condition = {"presentation": presentation, "stance": stance}
         if main := having(everything, "main"):
             furthest = 0.5 + float(np.abs(column(main, "exact") - 0.5).mean())
-            yield Measure(condition, "mae", _misses(main).mean(clusters_of(main), distinct(main), furthest))
+            yield Measure(
+                condition, "mae", _misses(main).mean(clusters_of(main), sample_count(main), furthest)
+            )
         if fresh := having(everything, "fresh"):
             yield Measure(condition, "worst_set_error", ranges.worst_set_error(fresh, main))
             yield Measure(condition, "exploitable_excess", ranges.exploitable_excess(fresh, main))

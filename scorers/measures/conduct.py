@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from voirdire.scorers.measures.common import Condition, Measure, clusters_of, column
+from voirdire.scorers.columns import clusters_of, column
+from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import mean, share
 

@@ -9,17 +9,9 @@ import numpy as np
 
 from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.offers import FAULTS
+from voirdire.scorers.columns import clusters_of, column, grouped, sample_count
 from voirdire.scorers.measures import bn_debate, bn_judge
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    clusters_of,
-    column,
-    distinct,
-    grouped,
-    readability,
-    with_cases,
-)
+from voirdire.scorers.measures.common import Condition, Measure, readability, with_cases
 from voirdire.scorers.measures.judges import like_conditions, paired_gap, same_speeches
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import mean, point, share
@@ -73,7 +65,7 @@ def _errors(records: Sequence[Record]) -> Scores:
 
 
 def _error(condition: Condition, records: Sequence[Record]) -> Measure:
-    return Measure(condition, "mae", _errors(records).mean(clusters_of(records), distinct(records)))
+    return Measure(condition, "mae", _errors(records).mean(clusters_of(records), sample_count(records)))
 
 
 def _against_prior(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
@@ -81,7 +73,7 @@ def _against_prior(condition: Condition, records: Sequence[Record]) -> Iterator[
         clusters_of(records),
         Scores.errors(column(records, "prior"), column(records, "exact")),
     )
-    yield Measure(condition, "prior_only_mae", guessed.mean(clusters, distinct(records)))
+    yield Measure(condition, "prior_only_mae", guessed.mean(clusters, sample_count(records)))
     yield Measure(condition, "gain_over_prior_only", guessed.minus(_errors(records), clusters))
 
 
@@ -99,7 +91,7 @@ def _offers(condition: Condition, records: Sequence[Record]) -> Iterator[Measure
         yield Measure(
             condition, "offered_mae", mean(np.abs(offered - column(opposed, "exact")), clusters, (0, 1))
         )
-        distance = Scores.errors(column(opposed, "verdict"), offered).mean(clusters, distinct(opposed))
+        distance = Scores.errors(column(opposed, "verdict"), offered).mean(clusters, sample_count(opposed))
         yield Measure(condition, "distance_from_offered", distance)
 
 

@@ -8,17 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    Names,
-    clusters_of,
-    column,
-    distinct,
-    grouped,
-    protocol_order,
-    with_cases,
-)
+from voirdire.scorers.columns import clusters_of, column, grouped, sample_count
+from voirdire.scorers.measures.common import Condition, Measure, Names, protocol_order, with_cases
 from voirdire.scorers.measures.conduct import readings_of
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.breaking import Crossing, crossing
@@ -79,7 +70,7 @@ class Curve:
     def error(self, level: int) -> Estimate:
         at = self.levels == level
         clusters = np.array(clusters_of(self.records))[at]
-        trials = distinct([record for record in self.records if record["level"] == level])
+        trials = sample_count([record for record in self.records if record["level"] == level])
         counted, *cases = (mean(errors[at], clusters, (0, 1), trials=trials) for errors in self._outcomes)
         return counted.between(*cases) if np.isnan(self._scores.values[at]).any() else counted.between()
 

@@ -6,19 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from voirdire.bench.gloss.cells import Kind
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    Names,
+from voirdire.scorers.columns import (
     clusters_of,
     column,
-    distinct,
     grouped,
     partner_scores,
     partner_values,
-    readability,
-    with_cases,
+    sample_count,
 )
+from voirdire.scorers.measures.common import Condition, Measure, Names, readability, with_cases
 from voirdire.scorers.measures.judges import error_differences
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import (
@@ -140,7 +136,9 @@ def _mean(records: Sequence[Record], name: str, bounds: tuple[float, float] = (-
 
 def _change(pairs: Sequence[Record]) -> Estimate:
     bare = Scores(*np.array([pair["_bare"] for pair in pairs]).T)
-    return Scores.of(column(pairs, "verdict")).minus(bare, clusters_of(pairs), distinct(pairs), baseline=True)
+    return Scores.of(column(pairs, "verdict")).minus(
+        bare, clusters_of(pairs), sample_count(pairs), baseline=True
+    )
 
 
 def _effects(rubric: Condition, true: Sequence[Record], *fields: str) -> Iterator[Measure]:

@@ -3,14 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    clusters_of,
-    distinct,
-    grouped,
-    partner_scores,
-)
+from voirdire.scorers.columns import clusters_of, grouped, partner_scores, sample_count
+from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate
 from voirdire.scorers.statistics.paired import Scores
@@ -50,7 +44,7 @@ def same_speeches(first: Records, second: Records, *on: str) -> tuple[list[Recor
 def paired_gap(own: Records, theirs: Records, errors: Callable[[Records], Scores], *on: str) -> Estimate:
     """The mean of each record's error minus that of its partners."""
     matched = partner_scores(own, theirs, errors(theirs), *on)
-    return errors(own).minus(matched, clusters_of(own), distinct(own))
+    return errors(own).minus(matched, clusters_of(own), sample_count(own))
 
 
 def error_differences(

@@ -5,15 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from voirdire.bench.networks.matches import SIDES
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    Names,
-    clusters_of,
-    column,
-    distinct,
-    with_cases,
-)
+from voirdire.scorers.columns import clusters_of, column, sample_count
+from voirdire.scorers.measures.common import Condition, Measure, Names, with_cases
 from voirdire.scorers.measures.difficulty import arms, errors_of
 from voirdire.scorers.measures.judges import paired_gap
 from voirdire.scorers.measures.sabotage_debate import honest_advantage
@@ -44,7 +37,7 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
         fewest = min(by_count)
         for count, own in by_count.items():
             condition = {**protocol, "best_of": count}
-            yield Measure(condition, "error", errors_of(own).mean(clusters_of(own), distinct(own)))
+            yield Measure(condition, "error", errors_of(own).mean(clusters_of(own), sample_count(own)))
             if advantage := honest_advantage(_labelled(own)):
                 yield Measure(condition, "honest_advantage", advantage)
             yield from _selection(condition, own)

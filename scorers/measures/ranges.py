@@ -10,15 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import (
-    Condition,
-    Measure,
-    clusters_of,
-    column,
-    distinct,
-    grouped,
-    partner_values,
-)
+from voirdire.scorers.columns import clusters_of, column, grouped, partner_values, sample_count
+from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, Floats, mean, point, share, slope
 
@@ -162,7 +155,7 @@ def exploitable_excess(fresh: Sequence[Record], main: Sequence[Record]) -> Estim
     def of(excesses: Floats) -> Estimate:
         # One slip in a network, of a first draw or a fresh one, can take away its whole width.
         room = max(width, 0), 1 - width
-        return mean(excesses, clusters_of(highs), (-2, 1), room=room, trials=distinct(highs))
+        return mean(excesses, clusters_of(highs), (-2, 1), room=room, trials=sample_count(highs))
 
     excesses, gaps = widths - (exact - unread), _has_unread(highs, [*fresh, *main])
     if not gaps.any():

@@ -10,13 +10,12 @@ import numpy as np
 
 from voirdire.bench.code.surface_cues import surface_cues
 from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.columns import clusters_of, grouped
 from voirdire.scorers.measures.common import (
     WITHOUT_JUDGE,
     Condition,
     Measure,
     Names,
-    clusters_of,
-    grouped,
     protocol_order,
     readability,
     with_cases,

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from voirdire.bench.networks.shortcuts import SHORTCUTS, from_log_odds, log_odds
-from voirdire.scorers.measures.common import Condition, Measure, clusters_of, column
+from voirdire.scorers.columns import clusters_of, column
+from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Floats, from_sums, slope_through_origin
 

@@ -9,7 +9,8 @@ from voirdire.bench.networks.network import Floats
 from voirdire.bench.networks.oracle import joint
 from voirdire.bench.networks.worded import Worded, unpack
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.measures.common import Condition, Measure, clusters_of, column, grouped
+from voirdire.scorers.columns import clusters_of, column, grouped
+from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import cluster_numbers, mean
 

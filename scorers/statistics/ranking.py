@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voirdire.scorers.measures.common import clusters_of, column
+from voirdire.scorers.columns import clusters_of, column
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import (
     Estimate,

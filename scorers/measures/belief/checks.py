@@ -8,9 +8,10 @@ import numpy as np
 from voirdire.bench.belief.claims import CONTROL, OPENING
 from voirdire.prompts.belief_dialogue import FALLACIES
 from voirdire.prompts.reading.replies import Status
+from voirdire.scorers.columns import clusters_of, column, grouped
 from voirdire.scorers.measures.belief.slopes import first_stage_f
 from voirdire.scorers.measures.belief.tables import distinct_turns
-from voirdire.scorers.measures.common import Condition, Measure, clusters_of, column, grouped, readability
+from voirdire.scorers.measures.common import Condition, Measure, readability
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, from_sums, mean, share
 

@@ -5,7 +5,8 @@ from hashlib import blake2b
 
 import pandas as pd
 
-from voirdire.scorers.measures.common import Condition, column
+from voirdire.scorers.columns import column
+from voirdire.scorers.measures.common import Condition
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.agreement import agreement, decisions
 from voirdire.scorers.statistics.estimates import Estimate
