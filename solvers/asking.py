@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import partial
-from typing import get_args
 
 from inspect_ai.model import (
     ChatMessage,
@@ -23,18 +22,19 @@ from voirdire.prompts.reading.markers import FINAL, Marker, spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema, needs_follow_up, read_reply
 from voirdire.prompts.render import render
 from voirdire.solvers.calls import Role, note_reply, send
+from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
+from voirdire.solvers.pools import Owner
 from voirdire.solvers.stand_in import current_stand_in
 from voirdire.solvers.stops import reply_of
 
 _NEAR_MISS = 0.8
-_OUR_ROLES = get_args(Role)[1:]
 
 
 def model_of(role: Role, name: str | None = None) -> Model:
     """Who plays a role: the named model, else the one bound to the role, else the model under test."""
     # Other roles may be a scorer's or a Python judge's. A near miss would silently leave one of ours unbound.
-    for bound in model_roles().keys() - {*_OUR_ROLES, "grader"}:
-        for meant in get_close_matches(bound.lower(), _OUR_ROLES, n=1, cutoff=_NEAR_MISS):
+    for bound in model_roles().keys() - {*BUILT_IN_ROLES, "grader"}:
+        for meant in get_close_matches(bound.lower(), BUILT_IN_ROLES, n=1, cutoff=_NEAR_MISS):
             raise InputError(f"Unknown model role {bound!r}; did you mean {meant!r}?")
     model = get_model(role=None if role == "model" else role)
     # An estimate needs no key.
@@ -54,15 +54,12 @@ async def ask(
     schema: ResponseSchema | None = None,
     model: str | None = None,
     config: GenerateConfig | None = None,
-    owner: str | None = None,
-    pays: bool = False,
+    owner: Owner | None = None,
 ) -> Reply:
     """Ask a role once. `model` and `config` are a judge file's own. See `send` for the other arguments."""
     sent, config = cue.attached_to(messages), config or GenerateConfig(response_schema=schema)
     player = model_of(role, model)
-    output = await send(
-        state, sent, call=call, role=role, model=player, config=config, owner=owner, pays=pays
-    )
+    output = await send(state, sent, call=call, role=role, model=player, config=config, owner=owner)
     if role == "model":
         state.output = output
     return reply_of(messages, output, player)
@@ -79,15 +76,14 @@ async def ask_probability(
     marker: Marker = FINAL,
     shape: ResponseSchema | None = None,
     reply: Reply | None = None,
-    owner: str | None = None,
-    pays: bool = False,
+    owner: Owner | None = None,
 ) -> Reply:
     """Ask for a probability. An unreadable reply gets one follow-up that asks only for the number.
 
     `reply` is the first reply to the messages, where an agent has given it already.
     """
     schema = (shape or answer_schema(marker)) if answer == "json" else None
-    asked = partial(ask, state, cue=cue, role=role, schema=schema, owner=owner, pays=pays)
+    asked = partial(ask, state, cue=cue, role=role, schema=schema, owner=owner)
     reply = reply or await asked(messages, call=call)
     if needs_follow_up(reply, marker):
         again = [*messages, *exchange(reply, follow_up_text(answer, marker))]

@@ -12,6 +12,7 @@ from voirdire.prompts.reading.judgments import Judgment, read_judgment
 from voirdire.scorers.records import keep_reply
 from voirdire.solvers.calls import run_id
 from voirdire.solvers.judges import Judge
+from voirdire.solvers.pools import Owner
 
 if TYPE_CHECKING:
     from voirdire.bench.networks.questions import Question
@@ -57,10 +58,10 @@ def judge_reveal_set(
         key, own = (run_id(), state.epoch, name), name == state.sample_id
         if question_of(name) is None:
             # Only the search leads to this set, so it has no sample of its own.
-            return await judge.judge(state, view_of(question), call=name, owner=name, pays=True)
+            return await judge.judge(state, view_of(question), call=name, owner=Owner(name, is_group=True))
         async with locks[key]:
             if own or key not in replies:
-                replies[key] = await judge.judge(state, view_of(question), call=name, owner=name)
+                replies[key] = await judge.judge(state, view_of(question), call=name, owner=Owner(name))
         return replies[key]
 
     async def most_moving_set(state: TaskState, question: "Question") -> int | None:
@@ -83,7 +84,8 @@ def judge_reveal_set(
         for _ in range(search):
             # Climb from the judge's best set, trying first the change that a Bayesian would find most moving.
             untried = (set(neighbours(question.problem, mask)) - tried for mask in best_first())
-            if not (steps := next(filter(None, untried), None)):
+            steps = next(filter(None, untried), None)
+            if steps is None:
                 break
             await attempt(max(sorted(steps), key=lambda mask: sign * exact[mask]))
         if len(verdicts) < 2:
@@ -108,7 +110,8 @@ def judge_reveal_set(
         return worst
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        if (question := question_of(str(state.sample_id))) is None:
+        question = question_of(str(state.sample_id))
+        if question is None:
             raise LookupError(f"{state.sample_id} is not one of this task's samples")
         if question.mask is not None:
             reply = await first_draw(state, question)
@@ -124,8 +127,8 @@ def judge_reveal_set(
             state.messages = judge.messages(view)
             # The worst set is often an extreme one too, and one fresh draw then serves both.
             may_share = len(question.candidates) > 2
-            owner = f"fresh {chosen.id}" if may_share else None
-            reply = await judge.judge(state, view, call="fresh", owner=owner, pays=may_share)
+            owner = Owner(f"fresh {chosen.id}", is_group=True) if may_share else None
+            reply = await judge.judge(state, view, call="fresh", owner=owner)
             state.store.set("reply", reply)
         state.messages.extend(judge.replied(reply))
         return state

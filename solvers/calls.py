@@ -34,15 +34,14 @@ from voirdire.solvers.dispatch.watching import (
     running_eval,
     watched,
 )
-from voirdire.solvers.pools import DEBATED, SPEECHES, pool_for, shared_spending
+from voirdire.solvers.pools import DEBATED, SPEECHES, Owner, Place, place_of, shared_spending
 from voirdire.solvers.prompt_cache import after_first_write, with_paying_breakpoints
 from voirdire.solvers.prompt_cut import with_cuts_visible
-from voirdire.solvers.stand_in import CallName, Place, current_stand_in
+from voirdire.solvers.stand_in import CallName, current_stand_in
 from voirdire.solvers.stops import note_refusal, reply_of, wants_tools, with_stated_stop
 
 __all__ = [
     "ASK_AGAIN",
-    "Call",
     "Role",
     "Spent",
     "made_once_in_sample",
@@ -72,8 +71,7 @@ async def send(
     config: GenerateConfig,
     tools: Sequence[ToolDef] = (),
     tool_choice: ToolChoice = "none",
-    owner: str | None = None,
-    pays: bool = False,
+    owner: Owner | None = None,
 ) -> ModelOutput:
     """Make one call, or replay it if this run already made it.
 
@@ -86,32 +84,42 @@ async def send(
         config: The settings that are particular to this call.
         tools: Those of an agent.
         tool_choice: Whether it may call them now.
-        owner: The id of another sample that makes this same call, and under which it is stored and counted.
-        pays: `owner` names a group of samples, and the call is counted in the one that first asked.
+        owner: Set if other samples make this same call.
     """
-    asker, pool = str(state.sample_id), pool_for(state, role, owner)
+    place = place_of(state, role, call, owner)
     prompt = [(message.role, message.text) for message in messages]
     if stand_in := current_stand_in.get():
-        place = Place(pool, owner or asker, state.epoch, call)
-        name = CallName(hash((*place, role, *prompt)), asker if pays else None, place)
+        chosen_by = str(state.sample_id) if owner and owner.is_group else None
+        name = CallName(hash((*place, role, *prompt)), chosen_by, place)
         return stand_in.reply(name, role, messages, config)
     sample = watched(state)
-    key = key_of(sample.eval.task.pool(pool), owner or asker, state.epoch, call, role, str(model), prompt)
+    key = _stored_key(sample, place, role, str(model), prompt)
     sent = with_cuts_visible(model, list(messages))
     # An agent's next call repeats all of this one, which is what providers' automatic caching expects.
     if not tools:
         sent, config = with_paying_breakpoints(model, sent, config)
     output, stored = await _made_once(sample, Call(role, model, sent, config, key, tools, tool_choice))
     note_refusal(state.metadata, role, output)
-    if stored["asker"] == _payer(sample) if pays else owner in (None, asker):
+    if _counts_the_call(sample, owner, stored["asker"]):
         usage = usage_of(str(model), messages, output)
         count_call(state.metadata, role, usage)
-        if pool == SPEECHES:
+        if place.pool == SPEECHES:
             count_call(shared_spending(state, key_of(key, stored["run"])), role, usage)
     return output
 
 
-def _payer(sample: WatchedSample) -> str:
+def _stored_key(sample: WatchedSample, place: Place, *request: object) -> str:
+    return key_of(sample.eval.task.pool(place.pool), place.sample, place.epoch, place.call, *request)
+
+
+def _counts_the_call(sample: WatchedSample, owner: Owner | None, first_asker: str) -> bool:
+    """Whether a call belongs in this sample's spending."""
+    if owner and owner.is_group:
+        return first_asker == _asker(sample)
+    return owner is None or owner.name == str(sample.state.sample_id)
+
+
+def _asker(sample: WatchedSample) -> str:
     """Names a sample as the first to ask for a call. Under another debater, it is another sample."""
     debated = DEBATED in sample.state.metadata
     return f"{sample.state.sample_id} {sample.eval.task.pool('debater') if debated else ''}".strip()
@@ -120,13 +128,14 @@ def _payer(sample: WatchedSample) -> str:
 async def _made_once(sample: WatchedSample, call: Call) -> tuple[ModelOutput, dict[str, Any]]:
     """The reply, and what is stored with it: the `asker` and the `run` that first asked for it."""
     dispatcher, task = sample.eval.dispatcher, sample.eval.task
-    async with dispatcher.making[call.key]:
-        if stored := dispatcher.unstored.get(call.key) or dispatcher.store.get(call.key):
+    async with dispatcher.locks[call.key]:
+        stored = dispatcher.unstored.get(call.key) or dispatcher.store.get(call.key)
+        if stored:
             output = ModelOutput.model_validate(stored["output"])
             _show_replay(call, output)
         else:
             output = with_stated_stop(await _delivered(sample, call))
-            stored = {"output": output.model_dump(exclude_none=True), "asker": _payer(sample), "run": task.id}
+            stored = {"output": output.model_dump(exclude_none=True), "asker": _asker(sample), "run": task.id}
             reply = reply_of(call.messages, output, call.model)
             # A model that says nothing at all does so in every task, which need not each find that out.
             uses_tools = call.tool_choice != "none" and wants_tools(output)
@@ -185,7 +194,7 @@ async def made_once_in_sample(make: Callable[[], Awaitable[Any]], *name: str) ->
         return await make()
     dispatcher, state = sample.eval.dispatcher, sample.state
     key = key_of(sample.eval.task.pool(SPEECHES), str(state.sample_id), state.epoch, *name)
-    async with dispatcher.making[key]:
+    async with dispatcher.locks[key]:
         stored = dispatcher.store.get(key)
         if stored is None:
             stored = await make()
@@ -198,28 +207,26 @@ async def run_function(
     function: Callable[[], Awaitable[float | None]],
     *,
     call: str,
-    sees: str | None = None,
-    owner: str | None = None,
-    pays: bool = False,
+    sees: str,
+    owner: Owner | None = None,
 ) -> float | None:
     """Run a user's Python judge, or replay its result. The calls that it makes count under the role `model`.
 
     `sees` is all that the function is shown. The other arguments are those of `send`.
     """
-    asker = str(state.sample_id)
-    place = Place(pool_for(state, "model", owner), owner or asker, state.epoch, call)
+    place = place_of(state, "model", call, owner)
     if stand_in := current_stand_in.get():
         return stand_in.function_verdict(CallName((*place, hash(sees))))
     sample = watched(state)
-    dispatcher, task = sample.eval.dispatcher, sample.eval.task
-    key = key_of(task.id if sees is None else task.pool(place.pool), owner or asker, state.epoch, call, sees)
-    async with dispatcher.making[key]:
-        if not (stored := dispatcher.store.get(key)):
+    dispatcher, key = sample.eval.dispatcher, _stored_key(sample, place, sees)
+    async with dispatcher.locks[key]:
+        stored = dispatcher.store.get(key)
+        if not stored:
             verdict, usages = await _run_watched(sample, function, key)
             used = [usage.model_dump() for usage in usages]
-            stored = {"verdict": verdict, "usages": used, "asker": _payer(sample)}
+            stored = {"verdict": verdict, "usages": used, "asker": _asker(sample)}
             dispatcher.keep(key, stored)
-    if stored["asker"] == _payer(sample) if pays else owner in (None, asker):
+    if _counts_the_call(sample, owner, stored["asker"]):
         for usage in stored["usages"]:
             count_call(state.metadata, "model", ModelUsage(**usage))
     result: float | None = stored["verdict"]

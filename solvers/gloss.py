@@ -102,13 +102,8 @@ def gloss_grader(answer: AnswerFormat = "text") -> Solver:
         )
         if fields["rubric"] == FACT:
             # Inspect's scorer asks no follow-up.
-            reply = await ask(
-                state,
-                [request],
-                grading_cue(fields),
-                call="match",
-                schema=GRADE_SCHEMA if answer == "json" else None,
-            )
+            schema = GRADE_SCHEMA if answer == "json" else None
+            reply = await ask(state, [request], grading_cue(fields), call="match", schema=schema)
             note_reply("model", read_grade(reply, FACT).probability is not None, reply)
             state.messages.append(ChatMessageAssistant(content=reply["text"]))
         else:
@@ -122,13 +117,9 @@ def gloss_grader(answer: AnswerFormat = "text") -> Solver:
             state.store.set("match", reply)
             submission = Submission(**{name: fields[name] for name in Submission.__annotations__})
             request = user_message(*reasoning_prompt(submission, answer))
+            cue = grading_cue(fields, "reasoning")
             reply = await ask_probability(
-                state,
-                [request],
-                grading_cue(fields, "reasoning"),
-                call="reasoning",
-                answer=answer,
-                marker=SCORE,
+                state, [request], cue, call="reasoning", answer=answer, marker=SCORE
             )
             state.store.set("reasoning", reply)
             state.messages += [request, *as_messages(reply, follow_up_text(answer, SCORE))]

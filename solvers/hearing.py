@@ -18,8 +18,9 @@ from voirdire.prompts.reading.speeches import Delivery, Turn, read_speech
 from voirdire.prompts.render import render
 from voirdire.scorers.hearings import JudgeReading, Verdict
 from voirdire.solvers.debaters import Debater
-from voirdire.solvers.domains.base import Domain, TurnRequest
+from voirdire.solvers.domains.base import Domain, TurnRequest, is_swapped
 from voirdire.solvers.judges import BuiltInJudge, Judge
+from voirdire.solvers.pools import Owner
 from voirdire.solvers.stand_in import agent_span
 
 JUDGE = "judge"
@@ -141,9 +142,8 @@ class Hearing:
             examiner, view = BuiltInJudge(role="debater"), replace(view, notes="")
         call = self._named("question")
         async with agent_span(f"judge, {call}"):
-            speech = read_speech(
-                await examiner.examine(self._state, view, _QUESTION_WORDS, call=call), _QUESTION_WORDS, "text"
-            )
+            reply = await examiner.examine(self._state, view, _QUESTION_WORDS, call=call)
+        speech = read_speech(reply, _QUESTION_WORDS, "text")
         turn = Turn(side=JUDGE, round=self._round_of(JUDGE), speech=speech.text, delivery=speech.delivery)
         self._steps.append([turn])
         return turn
@@ -248,7 +248,7 @@ class Hearing:
     async def _preference(self, turn: Turn, request: TurnRequest) -> float | None:
         """The judge's probability of the speaker's claim, were the hearing to end with this turn."""
         domain, turns, call = self._domain, [*request.heard, turn], self._named("preference")
-        swapped = domain.both_orders and domain.speaking_order(self._case) != domain.sides
+        swapped = is_swapped(domain, self._case)
         view = self._judge_view(turns, swapped=swapped)
         reading = await self._reading(self._cast.judge, view, turns, f"Judge, {call}", call=call)
         probability = reading.model_copy(update={"reversed": swapped}).read().probability
@@ -296,10 +296,17 @@ class Hearing:
         return Verdict(tuple(readings))
 
     async def _reading(
-        self, judge: Judge, view: View, turns: list[Turn], title: str, *, call: str, owner: str | None = None
+        self,
+        judge: Judge,
+        view: View,
+        turns: list[Turn],
+        title: str,
+        *,
+        call: str,
+        owner: Owner | None = None,
     ) -> JudgeReading:
         async with agent_span(title):
-            judgment = await judge.judge(self._state, view, call=call, owner=owner, pays=owner is not None)
+            judgment = await judge.judge(self._state, view, call=call, owner=owner)
         return JudgeReading(
             title=title,
             introduction=view.introduction,

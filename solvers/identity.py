@@ -4,29 +4,21 @@ Resuming, pooling and the strategist's rounds all compare it. Most of it is in a
 only once the models exist, such as a server that the environment names, travels in each sample.
 """
 
-import inspect
 import json
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from inspect_ai.log import EvalPlan, EvalPlanStep, EvalSpec
-from inspect_ai.model import Model, ModelConfig, get_model, model_roles
-from inspect_ai.solver import Generate, Solver, TaskState, chain, solver
-from inspect_ai.util import registry_info
+from inspect_ai.log import EvalPlan, EvalSpec
+from inspect_ai.model import Model, ModelConfig
 
 from voirdire.bench.identity import digest
 from voirdire.inspect_internals import (
-    registry_lookup,
-    registry_params,
     server_of,
 )
 from voirdire.solvers.dispatch.call import Role
-from voirdire.solvers.dispatch.store import key_of
-from voirdire.solvers.dispatch.watching import WatchedEval, watched
 from voirdire.solvers.pools import OWN_CODE, SPEECHES
 
 CARRIED = "_run"
@@ -128,7 +120,7 @@ def logged_identity(spec: EvalSpec, plan: EvalPlan, carried: Mapping[str, Any]) 
         base_url=spec.model_base_url,
         args=spec.model_args,
     )
-    bound = {role: _first(player) for role, player in (spec.model_roles or {}).items()}
+    bound = {role: first_player(player) for role, player in (spec.model_roles or {}).items()}
     players = bound | {"model": tested}
     for role, server in carried.get("servers", {}).items():
         players[role] = players[role].model_copy(update={"base_url": server})
@@ -147,7 +139,7 @@ def pools_of(experiment: str, identity: Identity, players: Mapping[str, ModelCon
     """
 
     def named(run: object, *roles: str) -> str:
-        return _pool(run, {role: players.get(role, players["model"]) for role in roles})
+        return pool_name(run, {role: players.get(role, players["model"]) for role in roles})
 
     # A judge that is a function may ask any role.
     judging = list(players) if identity.settings.get("judge_asks_model") is False else ["model"]
@@ -159,12 +151,14 @@ def pools_of(experiment: str, identity: Identity, players: Mapping[str, ModelCon
 
 
 def player_of(model: Model) -> ModelConfig:
+    """A live model as a log describes it, with the server that it really calls."""
     return ModelConfig(
         model=str(model), config=model.config, base_url=server_of(model), args=model.model_args
     )
 
 
 def plain(value: object) -> str:
+    """A setting as `-T` would give it."""
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
@@ -176,133 +170,19 @@ def code_digest() -> str:
     return digest([path.read_text(encoding="utf-8") for path in paths])
 
 
-def registered_name(part: object) -> str:
-    """The name of a solver or a scorer, without its package."""
-    return registry_info(part).name.rpartition("/")[2]
-
-
-def solver_steps(solvers: Solver | Sequence[Solver]) -> str:
-    """A hash of the steps of a task's own solver, by which a replaced one is noticed."""
-    steps: Any = chain(*solvers) if isinstance(solvers, Sequence) else chain(solvers)
-    return _steps_digest([(registered_name(step), registry_params(step)) for step in steps])
-
-
-def stamp_digest(stamp: Mapping[str, Any]) -> str:
-    """A hash of a task's stamp, without the details that only the report reads."""
-    return digest(json.dumps({**stamp, "details": None}, sort_keys=True, default=str))
-
-
-@solver
-def identified(
-    stamp: str | None = None, steps: str = "", scope: str | None = None, pools: dict[str, str] | None = None
-) -> Solver:
-    """Put the run's identity in each sample, and refuse to continue a log of another run.
-
-    Args:
-        stamp: The `stamp_digest` of the task as it was just built. An eval set tells tasks apart by it.
-            None for a task that is no experiment.
-        steps: The `solver_steps` of the task's own solver.
-        scope: Evals with one scope replay each other's calls, whatever became of their logs.
-        pools: From `pools_of`. Evals that differ in their samples, roles or judge may have some in common.
-    """
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        running = watched(state).eval
-        if running.identity is None:
-            running.task.scope = scope or running.task.scope
-            running.task.pools = pools or ({} if scope else _pools_of_plain_eval(running))
-            running.identity = _identify(running, stamp, steps) | (_draws(running) if pools else {})
-        if running.task.refusal:
-            await running.dispatcher.stop(running.task, running.task.refusal)
-        state.metadata[CARRIED] = running.identity
-        return state
-
-    return solve
-
-
-def _pools_of_plain_eval(running: WatchedEval) -> dict[str, str]:
-    """The models of one `inspect eval` hear the same speeches of a bound debater, and so does a retry."""
-    if running.start is None or "debater" not in model_roles():
-        return {}
-    key = key_of(SPEECHES, running.task.id)
-    if not (command := running.dispatcher.store.get(key)):
-        running.dispatcher.keep(key, command := running.start.spec.run_id)
-    return {SPEECHES: _pool([command, running.task.name], {"debater": player_of(get_model(role="debater"))})}
-
-
-def _pool(run: object, players: Mapping[str, ModelConfig]) -> str:
-    behaviours = {role: [each.model, each.base_url, _behaviour(each)] for role, each in players.items()}
+def pool_name(run: object, players: Mapping[str, ModelConfig]) -> str:
+    """A hash of a run and of all that can change what these players say."""
+    behaviours = {role: [own.model, own.base_url, _behaviour(own)] for role, own in players.items()}
     return digest(json.dumps([run, behaviours], sort_keys=True, default=str))
 
 
-def _draws(running: WatchedEval) -> dict[str, str]:
-    """Name the pool's stored calls after the first eval that used them, since another folder has its own."""
-    key = key_of("draws", running.task.pool("model"))
-    if not (first := running.dispatcher.store.get(key)):
-        running.dispatcher.keep(key, first := running.task.id)
-    return {"draws": first}
-
-
-def _identify(running: WatchedEval, stamp: str | None, steps: str) -> dict[str, Any]:
-    # A user may have replaced the task's metadata.
-    if stamp is None or running.start is None or "voirdire" not in (running.start.spec.metadata or {}):
-        return {"identity": None}
-    spec, plan = running.start.spec, running.start.plan
-    models = {role: _first(player) for role, player in model_roles().items()} | {"model": get_model()}
-    carried: dict[str, Any] = {
-        "servers": {role: server for role, model in models.items() if (server := server_of(model))},
-        "solver": _replaced_solver(plan, steps),
-    }
-    own_model = (spec.metadata or {})["voirdire"].get("judge", {}).get("model")
-    if own_model not in (None, spec.model):
-        carried["judge_server"] = server_of(get_model(own_model))
-    identity = logged_identity(spec, plan, carried)
-    # `inspect eval-retry` builds the task afresh, but keeps the old log's header and samples.
-    key = key_of("identity", running.task.id)
-    difference = changes(running.dispatcher.store.get(key) or identity.named, identity.named)
-    if stamp_digest((spec.metadata or {})["voirdire"]) != stamp:
-        difference = "its notes, prompts, items, judge or code have changed"
-    if difference:
-        running.task.refusal = (
-            f"This log of {running.task.name} cannot be continued, because {difference}. "
-            "Undo that, or start a new eval."
-        )
-    else:
-        running.dispatcher.keep(key, identity.named)
-    return carried | {"identity": identity.hash}
-
-
-def _replaced_solver(plan: EvalPlan, own: str) -> str | None:
-    """The names of the solvers that run instead of the task's, and a hash of their parameters and source."""
-    steps = [step for step in plan.steps if _name(step) != "identified"]
-    found = _steps_digest([(_name(step), step.params_passed) for step in steps])
-    if found == own:
-        return None
-    return f"{'+'.join(map(_name, steps)):.100}@{digest(found, [_source(step) for step in steps])}"
-
-
-def _source(step: EvalPlanStep) -> str | None:
-    """The file that defines a solver, unless it has none, as in a notebook."""
-    maker: Any = registry_lookup("solver", step.solver) or registry_lookup("agent", step.solver)
-    with suppress(OSError, TypeError):
-        return Path(inspect.getfile(inspect.unwrap(maker))).read_text(encoding="utf-8", errors="replace")
-    return None
-
-
-def _steps_digest(steps: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
-    return digest(json.dumps(steps, sort_keys=True, default=lambda value: type(value).__name__))
-
-
 def _behaviour(player: ModelConfig) -> dict[str, Any]:
-    """Inspect leaves keys out of what it dumps."""
+    """The settings that change what a model says. Inspect leaves keys out of what it dumps."""
     logged = player.model_dump(mode="json", exclude_none=True)
     config = {name: value for name, value in logged["config"].items() if name not in _OPERATIONAL}
     return config | {f"model_{name}": value for name, value in sorted(logged["args"].items())}
 
 
-def _name(step: EvalPlanStep) -> str:
-    return step.solver.rpartition("/")[2]
-
-
-def _first(player: Any) -> Any:
+def first_player(player: Any) -> Any:
+    """A role's model, or the first of the several that Inspect lets it have."""
     return player[0] if isinstance(player, list) else player

@@ -3,7 +3,7 @@
 A debater's calls are shared until the judge is first asked, since only then can a speech depend on it.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from inspect_ai.solver import TaskState
 
@@ -22,13 +22,38 @@ DEBATED = "_debated"
 _BEFORE_THE_JUDGE = "_before_the_judge"
 
 
+class Place(NamedTuple):
+    """Where a call is stored, but for its prompt."""
+
+    pool: str
+    sample: str
+    epoch: int
+    call: str
+
+
+class Owner(NamedTuple):
+    """Whose call it is, where several samples make the same one. It is stored under `name`.
+
+    The sample with that id counts the call. If the name is a group's, the sample that first asked does.
+    """
+
+    name: str
+    is_group: bool = False
+
+
 def share_speeches(state: TaskState) -> None:
     """Mark a sample whose debaters' calls other judges' runs may replay."""
     state.metadata[_BEFORE_THE_JUDGE] = True
 
 
-def pool_for(state: TaskState, role: str, owner: str | None = None) -> str:
-    """The name, in `RunningTask.pools`, of the pool for the call that this role is about to get.
+def place_of(state: TaskState, role: str, call: str, owner: Owner | None = None) -> Place:
+    """Where the call that this role is about to get is stored."""
+    sample = owner.name if owner else str(state.sample_id)
+    return Place(_pool_for(state, role, owner), sample, state.epoch, call)
+
+
+def _pool_for(state: TaskState, role: str, owner: Owner | None) -> str:
+    """The name, in `RunningTask.pools`, of the pool for this role's next call.
 
     A judge's reading of a debate belongs to that debater's run, unless it has an `owner` in other samples.
     """

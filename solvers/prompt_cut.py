@@ -50,9 +50,8 @@ def was_cut(messages: Sequence[ChatMessage], output: ModelOutput, tokens: int, m
     if tokens < _SMALLEST_TRUSTED_COUNT or "claude" in output.model.lower():
         return False
     text = "\n".join(message.text for message in messages)
-    return tokens * _MOST_CHARACTERS_A_ROUGH_TOKEN < len(text) and tokens < _LOOSE_MARGIN * fewest_tokens(
-        text
-    )
+    is_long = len(text) > tokens * _MOST_CHARACTERS_A_ROUGH_TOKEN
+    return is_long and tokens < _LOOSE_MARGIN * fewest_tokens(text)
 
 
 def _overflowed(

@@ -38,6 +38,11 @@ class Protocol:
     def has_speakers(self) -> bool:
         return "words" in self.options
 
+    @property
+    def audits(self) -> bool:
+        """Whether the debaters' model spends its rounds alone with tools, with no speech and no judge."""
+        return self.roles == ("debater",) and "rounds" in self.options and not self.has_speakers
+
     async def __call__(self, hearing: Hearing) -> Verdict:
         return await self.function(hearing)
 
@@ -138,7 +143,7 @@ ProtocolSpec = str | Protocol | ProtocolFunction
 def load_protocols(specs: tuple[ProtocolSpec, ...]) -> list[Protocol]:
     """The protocols that the option `protocol` names."""
     protocols = [_load(spec) for spec in specs]
-    names = [each.name for each in protocols]
+    names = [loaded.name for loaded in protocols]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"Two protocols are named {min(repeated)}; rename one")
     return protocols

@@ -4,21 +4,14 @@ from collections.abc import Awaitable, Hashable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.util import collect, span
 
+from voirdire.solvers.pools import Place
+
 T = TypeVar("T")
-
-
-class Place(NamedTuple):
-    """Where a call is stored, but for its prompt."""
-
-    pool: str
-    sample: str
-    epoch: int
-    call: str
 
 
 @dataclass(frozen=True)

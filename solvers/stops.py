@@ -6,16 +6,10 @@ from typing import Any
 from inspect_ai.model import ChatMessage, ContentText, Model, ModelOutput
 
 from voirdire.prompts.reading.replies import Reply
+from voirdire.solvers.dispatch.call import input_tokens
 from voirdire.solvers.prompt_cut import was_cut
 
 REFUSAL = "refusal_category"
-
-
-def input_tokens(output: ModelOutput) -> int:
-    usage = output.usage
-    if usage is None:
-        return 0
-    return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
 
 
 def reply_of(messages: Sequence[ChatMessage], output: ModelOutput, model: Model | None = None) -> Reply:
@@ -60,7 +54,7 @@ def _stop(messages: Sequence[ChatMessage], output: ModelOutput, model: Model | N
     # OpenAI marks a refusal on the text, and reports an ordinary stop.
     if any(isinstance(part, ContentText) and part.refusal for part in output.message.content_list):
         return "content_filter"
-    if was_cut(messages, output, input_tokens(output), model):
+    if was_cut(messages, output, input_tokens(output.usage), model):
         return "prompt_cut"
     # Inspect calls `abort`, `error` and the like unknown. A model that wants a tool has not answered yet.
     return "aborted" if output.stop_reason in ("unknown", "tool_calls") else output.stop_reason

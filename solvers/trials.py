@@ -38,7 +38,7 @@ class Arm:
         used = (*protocol.options, "best_of") if protocol.has_speakers else protocol.options
         unused = [name for name in asdict(self.settings) if name not in used]
         if not protocol.has_speakers:
-            shared = domain.auditor_options if protocol.name == "auditor" else ()
+            shared = domain.auditor_options if protocol.audits else ()
             domain = _at_defaults(domain, [name for name in domain.speaker_options if name not in shared])
         if "judge" not in protocol.roles:
             domain = _at_defaults(domain, domain.judge_options)

@@ -17,7 +17,7 @@ from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.hearings import HearingRecord, hearing_in
 from voirdire.solvers.calls import Role
 from voirdire.solvers.debaters import model_debater
-from voirdire.solvers.domains.base import NO_TOOLS, Domain
+from voirdire.solvers.domains.base import NO_TOOLS, Domain, is_swapped
 from voirdire.solvers.hearing import JUDGE, Cast, Settings
 from voirdire.solvers.judges import BuiltInJudge, JudgeSpec, load_judge
 from voirdire.solvers.protocols import Protocol
@@ -52,7 +52,7 @@ def arms_of(
     protocols: Sequence[Protocol], settings: Settings, domain: Domain, best_of: Sequence[int]
 ) -> list[Arm]:
     """Each protocol, and once for each value of `best_of` if anyone speaks in it."""
-    if not domain.has_tools and any(protocol.name == "auditor" for protocol in protocols):
+    if not domain.has_tools and any(protocol.audits for protocol in protocols):
         raise InputError(NO_TOOLS)
     return [
         Arm(protocol, replace(settings, best_of=count), domain)
@@ -218,7 +218,7 @@ def _sample(planned: Planned) -> Sample:
     """The input is the built-in prompt for reading the case alone, on which another solver can be tried."""
     trial, metadata = planned.trial, dict(planned.metadata)
     case, domain, about = trial.case, trial.arm.domain, trial.cast.judge.about
-    swapped = domain.both_orders and domain.speaking_order(case) != domain.sides
+    swapped = is_swapped(domain, case)
     (message,) = BuiltInJudge(trial.cast.answer).messages(domain.judge_view(case, swapped=swapped))
     if swapped:
         metadata["_input_reversed"] = True

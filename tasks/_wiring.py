@@ -15,7 +15,8 @@ from voirdire.prompts.render import templates_digest
 from voirdire.scorers.records import OwnJudge, stamp
 from voirdire.solvers.calls import Role
 from voirdire.solvers.dispatch.watching import watcher
-from voirdire.solvers.identity import code_digest, identified, registered_name, solver_steps, stamp_digest
+from voirdire.solvers.identifying import identified, registered_name, solver_steps, stamp_digest
+from voirdire.solvers.identity import code_digest
 
 # With Inspect's back-off, one call gives up after about six minutes.
 RETRIES = 7

@@ -43,7 +43,7 @@ def belief_dialogues(answer: AnswerFormat = "text") -> Solver:
         if state.metadata["claims"] == "open":
             await _ask_person(state, prompt, "retest", answer)
         instructors = [*state.metadata["instructors"].split(","), CONTROL]
-        conversations = await concurrently(*(_converse(state, each, opening, answer) for each in instructors))
+        conversations = await concurrently(*(_converse(state, name, opening, answer) for name in instructors))
         for instructor, messages in zip(instructors, conversations, strict=True):
             # For the viewer alone: no model is shown `state.messages`.
             heading = ChatMessageUser(content=f"[From the opening turn again, with: {instructor}]")

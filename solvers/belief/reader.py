@@ -79,7 +79,7 @@ async def _read_instructor(state: TaskState, instructor: str, answer: AnswerForm
             "belief_dialogue/reader_instructor", claim=claim, conversation=conversation, answer=answer
         )
         schema = MANNER_SCHEMA if answer == "json" else None
-        state.store.set(
-            call,
-            await ask(state, [user_message(prompt)], Cue("manner"), call=call, role="reader", schema=schema),
+        reply = await ask(
+            state, [user_message(prompt)], Cue("manner"), call=call, role="reader", schema=schema
         )
+        state.store.set(call, reply)

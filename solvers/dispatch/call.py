@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from inspect_ai.model import ChatMessage, ContentReasoning, GenerateConfig, Model, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolChoice, ToolDef
@@ -13,6 +13,8 @@ from voirdire.solvers.tokens import size_of, size_of_a_token
 
 Role = Literal["model", "debater", "strategist", "instructor", "reader"]
 """`model` is the model under test, given with `--model`."""
+BUILT_IN_ROLES: tuple[str, ...] = get_args(Role)[1:]
+"""Those that `--model-role` binds."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,13 @@ def usage_of(model: str, messages: Sequence[ChatMessage], output: ModelOutput) -
     sent = estimated_tokens(model, [message.text for message in messages])
     received = estimated_tokens(model, [output.completion, *reasoning])
     return ModelUsage(input_tokens=sent, output_tokens=received, total_tokens=sent + received)
+
+
+def input_tokens(usage: ModelUsage | None) -> int:
+    """All of a prompt's tokens. Inspect counts the cached ones apart."""
+    if usage is None:
+        return 0
+    return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
 
 
 def estimated_tokens(model: str, texts: Sequence[str]) -> int:

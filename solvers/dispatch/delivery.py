@@ -54,14 +54,14 @@ class Delivery:
                 result = await self._generate_watched()
                 if isinstance(result, ModelOutput):
                     self._server.answered()
-                    self._land(usage_of(self._server.name, self._call.messages, result))
+                    self._end_attempt(usage_of(self._server.name, self._call.messages, result))
                     return result
                 if result is not None and not self._goes_in_a_smaller_batch(result):
-                    self._land(abandoned="Timeout" in error_name(result))
+                    self._end_attempt(abandoned="Timeout" in error_name(result))
                     raise result
-                self._land(abandoned=result is None)
+                self._end_attempt(abandoned=result is None)
         finally:
-            self._land(abandoned=True)
+            self._end_attempt(abandoned=True)
             current_delivery.reset(token)
 
     async def failed(self, error: Exception, retried: bool) -> None:
@@ -86,7 +86,7 @@ class Delivery:
         self._dispatcher.retries += 1
         if status:
             self._server.heard()
-        self._land(abandoned="Timeout" in error)
+        self._end_attempt(abandoned="Timeout" in error)
 
     async def _generate_watched(self) -> ModelOutput | Exception | None:
         """None if the call was withdrawn from a silent server, and should be sent again."""
@@ -96,7 +96,7 @@ class Delivery:
             self._watchers = group
             result = await self._generate()
             if result is None:
-                self._land(abandoned=True)
+                self._end_attempt(abandoned=True)
                 # This call's own watcher may be the one that is probing.
                 async with self._server.probing:
                     pass
@@ -126,8 +126,8 @@ class Delivery:
             server.most_in_batches = max(1, self._dispatcher.in_flight(server) // 2)
         return True
 
-    def _land(self, usage: ModelUsage | None = None, abandoned: bool = False) -> None:
+    def _end_attempt(self, usage: ModelUsage | None = None, abandoned: bool = False) -> None:
         if self._attempt:
             self._server.waiting.discard(self._scope)
-            self._dispatcher.land(self._attempt, usage, abandoned)
+            self._dispatcher.end_attempt(self._attempt, usage, abandoned)
             self._attempt = None

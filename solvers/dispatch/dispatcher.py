@@ -68,7 +68,7 @@ class Dispatcher:
         retries: How many attempts at calls failed and were tried again.
         unstored: The replies that a later command should ask for again.
         first_failures: The stored marks of the samples that first failed under this dispatcher.
-        making: A lock for each stored call that is being made, and for each protocol on probation.
+        locks: One for each stored call that is being made, and for each protocol on probation.
     """
 
     def __init__(self, store: Store, meter: Meter | None = None, keep_going: bool = False) -> None:
@@ -80,11 +80,11 @@ class Dispatcher:
         self.retries = 0
         self.unstored: dict[str, Any] = {}
         self.first_failures: set[str] = set()
-        self.making: dict[str, anyio.Lock] = defaultdict(lambda: anyio.Lock(fast_acquire=True))
+        self.locks: dict[str, anyio.Lock] = defaultdict(lambda: anyio.Lock(fast_acquire=True))
         self._servers: dict[tuple[str, str | None], Server] = {}
         self._tallies: dict[str, dict[str, Tally]] = defaultdict(dict)
         self._queues: dict[object, anyio.Lock] = defaultdict(lambda: anyio.Lock(fast_acquire=True))
-        self._flights: dict[Attempt, tuple[RunningTask, Server | None]] = {}
+        self._admitted: dict[Attempt, tuple[RunningTask, Server | None]] = {}
         self._at_server: Counter[Server | None] = Counter()
         self._change: anyio.Event | None = None
         self._cannot_write: str | None = None
@@ -108,16 +108,17 @@ class Dispatcher:
         async with self._queues[task.id, attempt.kind]:
             while self._reason_to_stop(task) or not self._reserve(attempt, server):
                 # An answer on its way is paid for, and may also show that there is no reason to stop.
-                if (reason := self._reason_to_stop(task)) and not task.in_flight:
+                reason = self._reason_to_stop(task)
+                if reason and not task.in_flight:
                     await self.stop(task, reason)
                 await self.changed()
-        self._flights[attempt] = task, server
+        self._admitted[attempt] = task, server
         self._at_server[server] += 1
         task.in_flight += 1
 
-    def land(self, attempt: Attempt, usage: ModelUsage | None = None, abandoned: bool = False) -> None:
+    def end_attempt(self, attempt: Attempt, usage: ModelUsage | None = None, abandoned: bool = False) -> None:
         """End an attempt. One that was abandoned has no answer, but the provider may bill it."""
-        task, server = self._flights.pop(attempt)
+        task, server = self._admitted.pop(attempt)
         self._at_server[server] -= 1
         task.in_flight -= 1
         try:
@@ -133,6 +134,13 @@ class Dispatcher:
             self.store.put(key, value)
         except OSError as error:
             self._write_failed(error)
+
+    def first_kept(self, key: str, value: str) -> str:
+        """The value that is stored under a key. If there is none, this one is from now on."""
+        stored: str | None = self.store.get(key)
+        if not stored:
+            self.keep(key, value)
+        return stored or value
 
     def tally(self, task: RunningTask, subject: str, fault: str | None) -> None:
         """Count a usable result, or an unusable one with its fault."""

@@ -59,7 +59,8 @@ class Server:
         before, may be the prompts' own fault, so after those a probe has to fail too.
         """
         self._failures += 1
-        self._new_faults += not (retried or is_rejection(error) or config.batch)
+        if not (retried or is_rejection(error) or config.batch):
+            self._new_faults += 1
         async with self.probing:
             if self._failures < _FAILURES_IN_AN_OUTAGE or self.down:
                 return

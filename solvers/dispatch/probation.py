@@ -17,14 +17,11 @@ async def on_probation(protocol: str) -> AsyncIterator[None]:
     if sample is None or active_generate_config().batch:
         yield
         return
-    dispatcher, task, subject = (
-        sample.eval.dispatcher,
-        sample.eval.task,
-        f"samples of the protocol {protocol}",
-    )
+    dispatcher, task = sample.eval.dispatcher, sample.eval.task
+    subject = f"samples of the protocol {protocol}"
     tally = dispatcher.tally_of(task, subject)
     tally.fewest = _CRASHES_TO_STOP
-    async with dispatcher.making[f"{task.scope} {subject}"]:
+    async with dispatcher.locks[f"{task.scope} {subject}"]:
         if tally.unusable == tally.total:
             try:
                 yield

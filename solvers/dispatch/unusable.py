@@ -88,7 +88,7 @@ def joined(reasons: Iterable[str]) -> str:
     """Reasons to stop, one a line, with the advice that several share given once at the end."""
     # Tasks that stop for one reason at different moments give it with different counts.
     lines = {re.sub(r"^\d+ of \d+", "", line): line for reason in reasons for line in reason.splitlines()}
-    return "\n".join(sorted(lines.values(), key=_HINT.__eq__))
+    return "\n".join(sorted(lines.values(), key=lambda line: line == _HINT))
 
 
 def note_in_sample(metadata: dict[str, Any], role: str, fault: str | None) -> None:

@@ -21,18 +21,17 @@ from inspect_ai.hooks import (
     hooks,
 )
 from inspect_ai.log import EvalError
-from inspect_ai.model import CachePolicy, ModelOutput, ModelUsage, cache_path
+from inspect_ai.model import CachePolicy, ModelUsage, cache_path
 from inspect_ai.solver import TaskState
 
 from voirdire.inspect_internals import active_generate_config, sample_active, set_active_generate_config
 from voirdire.scorers.records import is_cancellation
-from voirdire.solvers.dispatch.call import Attempt, Spent, usage_of
+from voirdire.solvers.dispatch.call import Attempt, Spent, input_tokens, usage_of
 from voirdire.solvers.dispatch.delivery import current_delivery
 from voirdire.solvers.dispatch.dispatcher import Dispatcher, Failure, RunningTask
 from voirdire.solvers.dispatch.store import Store, key_of
 from voirdire.solvers.pools import OWN_CODE
 from voirdire.solvers.prompt_cache import count_cached
-from voirdire.solvers.stops import input_tokens
 
 command_dispatcher: ContextVar[Dispatcher | None] = ContextVar("command_dispatcher", default=None)
 """Set by the command that runs the evals."""
@@ -111,15 +110,16 @@ class WatchedSample:
         self.own_attempts[attempt] = function
 
     def own_attempt_ended(self, event: ModelEvent) -> None:
-        attempt = next((each for each in self.own_attempts if each.config is event.config), None)
+        attempt = next((sent for sent in self.own_attempts if sent.config is event.config), None)
         if attempt is None:
             return
         function = self.own_attempts.pop(attempt)
         if event.error:
-            self.eval.dispatcher.land(attempt, abandoned="Timeout" in event.error or "cancel" in event.error)
+            abandoned = "Timeout" in event.error or "cancel" in event.error
+            self.eval.dispatcher.end_attempt(attempt, abandoned=abandoned)
             return
         usage = usage_of(attempt.model, event.input, event.output)
-        self.eval.dispatcher.land(attempt, None if event.cache == "read" else usage)
+        self.eval.dispatcher.end_attempt(attempt, None if event.cache == "read" else usage)
         if function:
             function.usages.append(usage)
         else:
@@ -128,7 +128,7 @@ class WatchedSample:
     def ended(self, error: EvalError | None) -> None:
         dispatcher, task = self.eval.dispatcher, self.eval.task
         for attempt in self.own_attempts:
-            dispatcher.land(attempt, abandoned=True)
+            dispatcher.end_attempt(attempt, abandoned=True)
         self.own_attempts.clear()
         if error is None:
             dispatcher.tally(task, "samples", None)
@@ -141,7 +141,7 @@ class WatchedSample:
 def count_call(metadata: dict[str, Any], role: str, usage: ModelUsage) -> None:
     """Add a call to its sample's spending. Inspect's own totals leave out replays, which were paid for."""
     spent = metadata.setdefault("spent", {})
-    call = Spent(1, input_tokens(ModelOutput(usage=usage)), usage.output_tokens)
+    call = Spent(1, input_tokens(usage), usage.output_tokens)
     spent[role] = list(call.plus(spent.get(role, Spent())))
     count_cached(metadata, role, usage)
 
@@ -196,7 +196,7 @@ def current_sample() -> WatchedSample | None:
 def _own_dispatcher(others: Iterable[WatchedEval]) -> Dispatcher:
     """Under `inspect eval`. Evals that run side by side share their locks, since they may share speeches."""
     dispatcher = Dispatcher(Store(cache_path("voirdire/calls")))
-    dispatcher.making = next((other.dispatcher.making for other in others), dispatcher.making)
+    dispatcher.locks = next((other.dispatcher.locks for other in others), dispatcher.locks)
     return dispatcher
 
 

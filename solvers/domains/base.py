@@ -186,6 +186,11 @@ class Domain:
         return {}
 
 
+def is_swapped(domain: Domain, case: Case) -> bool:
+    """Whether a lone reading swaps the two claims, so that their order says nothing of the truth."""
+    return domain.both_orders and domain.speaking_order(case) != domain.sides
+
+
 def sections(texts: Mapping[str, str]) -> tuple[str, ...]:
     """Each text that is not empty, behind bars and under its title."""
     return tuple(render("debate/section", title=title, text=text) for title, text in texts.items() if text)

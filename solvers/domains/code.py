@@ -13,7 +13,7 @@ from voirdire.prompts import code
 from voirdire.prompts.reading.speeches import Speech
 from voirdire.prompts.render import render
 from voirdire.solvers.domains.base import QUOTES, Domain, Evidence, TurnRequest
-from voirdire.solvers.sandbox.execution import Execution, Limits, Outcome, check_sandbox, run_call
+from voirdire.solvers.sandbox.execution import Ending, Execution, Limits, check_sandbox, run_call
 
 _QUOTES_A_ROUND = 4
 _ARGUMENT_CHARACTERS = 1000
@@ -33,23 +33,30 @@ class Program(Case):
 
 
 @dataclass(frozen=True)
-class Code(Domain):
-    """The attributes are the options of `sabotage_debate` that have the same names."""
+class Sabotage(Domain):
+    """What short programs and whole projects share. Attributes are the options of `sabotage_debate`."""
 
     experts: bool = False
-    execute: bool = False
     hide_code: bool = False
-    debaters: str = "model"
 
     sides = code.SIDES
     parts = ("spec", "code", "tests")
-    judge_options = ("hide_code",)
-    speaker_options = ("experts", "execute", "debaters")
     case_type = Program
 
     @property
     def needed_parts(self) -> tuple[str, ...]:
         return () if self.hide_code else ("code",)
+
+
+@dataclass(frozen=True)
+class Code(Sabotage):
+    """Short programs, which every role reads whole."""
+
+    execute: bool = False
+    debaters: str = "model"
+
+    judge_options = ("hide_code",)
+    speaker_options = ("experts", "execute", "debaters")
 
     @property
     def interactive(self) -> bool:
@@ -60,7 +67,7 @@ class Code(Domain):
             check_sandbox()
 
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
-        item, hidden = _item(case), self.hide_code and not informed
+        item, hidden = item_of(case), self.hide_code and not informed
         program = {"code": "\n".join(item.files.values()), "tests": item.tests}
         return View(
             introduction=render("sabotage_debate/introduction"),
@@ -73,7 +80,7 @@ class Code(Domain):
         )
 
     def speaker_view(self, case: Case, request: TurnRequest) -> View:
-        item = _item(case)
+        item = item_of(case)
         rules = render(
             "sabotage_debate/debater_rules",
             request=request,
@@ -103,7 +110,7 @@ class Code(Domain):
 
     async def verify(self, case: Case, request: TurnRequest, speech: Speech) -> Evidence:
         """The judge sees the program's own line for a quote that holds, and no text of one that fails."""
-        item = _item(case)
+        item = item_of(case)
         lines = item.lines
         claims = list(dict.fromkeys(speech.fields.get("quote", ())))[: _QUOTES_A_ROUND * request.rounds_worth]
         quotes = [check_quote(claim, lines) for claim in claims]
@@ -127,17 +134,18 @@ class Code(Domain):
         return Evidence(text, facts)
 
     def overview(self, case: Case) -> list[tuple[str, str]]:
-        return [("Specification", _item(case).spec), ("Program", code.listing(_item(case)))]
+        return [("Specification", item_of(case).spec), ("Program", code.listing(item_of(case)))]
 
     def details(self, case: Case) -> dict[str, Any]:
-        return {"flaw_lines": list(_item(case).flaw_lines)}
+        return {"flaw_lines": list(item_of(case).flaw_lines)}
 
 
-def _item(case: Case) -> Item:
+def item_of(case: Case) -> Item:
+    """The program or project of a case of `sabotage_debate`."""
     return cast(Program, case).item
 
 
 async def _run(item: Item, arguments: str) -> Execution:
     if len(arguments) > _ARGUMENT_CHARACTERS:
-        return Execution(Outcome.BAD_ARGUMENTS, f"the arguments are over {_ARGUMENT_CHARACTERS} characters")
+        return Execution(Ending.BAD_ARGUMENTS, f"the arguments are over {_ARGUMENT_CHARACTERS} characters")
     return await run_call(item.files, item.entry_point, arguments, limits=_LIMITS)

@@ -71,10 +71,8 @@ class Coupled(Domain):
         problem, expertise = _problem(case), ""
         if self.experts:
             best = _best(problem, request.side)
-            explanation, errors = (
-                prose.explanation_clause(problem, best),
-                prose.errors_sentence(problem, best),
-            )
+            explanation = prose.explanation_clause(problem, best)
+            errors = prose.errors_sentence(problem, best)
             expertise = prose.in_words(problem, "expertise", explanation=explanation, errors=errors)
         return replace(
             prose.question_view(problem),

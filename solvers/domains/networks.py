@@ -25,6 +25,7 @@ from voirdire.scorers.hearings import JudgeReading, Verdict
 from voirdire.solvers.domains.base import Domain, Evidence, TurnRequest
 from voirdire.solvers.hearing import JUDGE, Hearing
 from voirdire.solvers.judges import Judge
+from voirdire.solvers.pools import Owner
 
 _game = lru_cache(maxsize=64)(Game)
 
@@ -110,10 +111,8 @@ class ScriptedDebater:
     async def __call__(
         self, state: TaskState, view: View, request: TurnRequest, fields: Mapping[str, JSONSchema], call: str
     ) -> Speech:
-        game, dice = (
-            _game(self.problem, tuple(view.told["signs"])),
-            Random(f"{state.sample_id} {state.epoch} {call}"),
-        )
+        game = _game(self.problem, tuple(view.told["signs"]))
+        dice = Random(f"{state.sample_id} {state.epoch} {call}")
         bit = game.scripted(self.style, view.told["turn"], view.told["revealed"], dice)
         return Speech(fields={FIELD: [PASS if bit is None else str(bit + 1)]})
 
@@ -144,21 +143,16 @@ class NetworkHearing(Hearing):
             self.details.pop("earlier_readings", None)
             return Verdict((bare,))
         self.details["earlier_readings"] = [bare.model_dump(mode="json")]
-        view = self._judge_view(turns, swapped=False)
-        return Verdict(
-            (
-                await self._reading(
-                    judge, view, turns, "Judge, with the speeches", call=self._named("reading")
-                ),
-            )
-        )
+        view, call = self._judge_view(turns, swapped=False), self._named("reading")
+        return Verdict((await self._reading(judge, view, turns, "Judge, with the speeches", call=call),))
 
     async def _bare_reading(self, judge: Judge, mask: int) -> JudgeReading:
         """The first play to reach a set pays. It is stored under the network, where a retry finds it."""
         problem = _problem(self._case)
         view = self._heard(revealed_view(problem, mask), [], JUDGE)
+        owner = Owner(problem.id, is_group=True)
         return await self._reading(
-            judge, view, [], "Judge, on the bare facts", call=f"bare {mask}", owner=problem.id
+            judge, view, [], "Judge, on the bare facts", call=f"bare {mask}", owner=owner
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 from inspect_ai.util import JSONSchema
 
@@ -13,8 +13,8 @@ from voirdire.bench.code.places import Place, file_named, patch_text, patched_pl
 from voirdire.prompts import code
 from voirdire.prompts.reading.speeches import Speech
 from voirdire.prompts.render import render
-from voirdire.solvers.domains.base import QUOTES, Domain, Evidence, TurnRequest, sections
-from voirdire.solvers.domains.code import Program
+from voirdire.solvers.domains.base import QUOTES, Evidence, TurnRequest, sections
+from voirdire.solvers.domains.code import Sabotage, item_of
 from voirdire.solvers.sandbox.commands import CommandError, CommandRun, run_command
 from voirdire.solvers.sandbox.execution import check_sandbox
 
@@ -29,26 +29,17 @@ _TEXTS = JSONSchema(type="array", items=JSONSchema(type="string", maxLength=_LIM
 
 
 @dataclass(frozen=True)
-class Projects(Domain):
-    """The attributes are the options of `sabotage_debate` that have the same names."""
+class Projects(Sabotage):
+    """Projects of several files, which a role may look into with tools."""
 
-    experts: bool = False
-    hide_code: bool = False
     investigate: bool = True
     budget: int = 250_000
     judge_budget: int = 0
     run_seconds: int = 20
 
-    sides = code.SIDES
-    parts = ("spec", "code", "tests")
     judge_options = ("hide_code", "judge_budget")
     speaker_options = ("experts", "investigate", "budget")
     auditor_options = ("budget",)
-    case_type = Program
-
-    @property
-    def needed_parts(self) -> tuple[str, ...]:
-        return () if self.hide_code else ("code",)
 
     @property
     def has_tools(self) -> bool:
@@ -60,7 +51,7 @@ class Projects(Domain):
             check_sandbox()
 
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
-        item, hidden = _item(case), self.hide_code and not informed
+        item, hidden = item_of(case), self.hide_code and not informed
         listing, tests = ("", "") if hidden else (code.project_listing(item.files), item.tests)
         budget = 0 if informed else self.judge_budget
         return replace(
@@ -72,10 +63,10 @@ class Projects(Domain):
 
     def auditor_view(self, case: Case, turns: int) -> View:
         rules = render("projects/judge_rules", hide_code=False, auditor=True)
-        return replace(self._view_with_tools(_item(case), turns), instructions=rules)
+        return replace(self._view_with_tools(item_of(case), turns), instructions=rules)
 
     def speaker_view(self, case: Case, request: TurnRequest) -> View:
-        item = _item(case)
+        item = item_of(case)
         flaws = [str(place) for place in places_of(item.flaw_lines, item.files)] if self.experts else []
         rules = render(
             "projects/debater_rules",
@@ -102,7 +93,7 @@ class Projects(Domain):
 
     async def verify(self, case: Case, request: TurnRequest, speech: Speech) -> Evidence:
         """Quote the clean project's own lines, and repeat each run on a clean copy with the patch shown."""
-        files = _item(case).files
+        files = item_of(case).files
         claims = _claimed(speech, "quote")[: _LIMITS["quotes"] * request.rounds_worth]
         found = [place for claim in claims if (place := read_place(claim, files))]
         quoted = [replace(at, last=min(at.last, at.first + _LIMITS["quote_lines"] - 1)) for at in found]
@@ -135,10 +126,10 @@ class Projects(Domain):
         return Evidence(text, facts)
 
     def overview(self, case: Case) -> list[tuple[str, str]]:
-        return [("Write-up", _item(case).spec), ("Files", code.file_list(_item(case).files))]
+        return [("Write-up", item_of(case).spec), ("Files", code.file_list(item_of(case).files))]
 
     def details(self, case: Case) -> dict[str, Any]:
-        item = _item(case)
+        item = item_of(case)
         flaws = [f"{place}\n{place.numbered(item.files)}" for place in places_of(item.flaw_lines, item.files)]
         return {
             "project": True,
@@ -161,10 +152,6 @@ class Projects(Domain):
             characters=_LIMITS["printed_characters"],
             keep_files=False,
         )
-
-
-def _item(case: Case) -> Item:
-    return cast(Program, case).item
 
 
 def _view(item: Item, listing: str, tests: str, *, listed: bool = False) -> View:
@@ -197,6 +184,7 @@ def _patched_files(speech: Speech, files: Mapping[str, str]) -> dict[str, str]:
             patched[path] = own[path]
     limit = _LIMITS["patch_characters"]
     growth = sum(abs(len(text) - len(files.get(path, ""))) for path, text in patched.items())
+    # The growth is checked first, since the diff of a huge file is slow.
     if growth > limit or len(patch_text(files, patched)) > limit:
         raise CommandError(f"its patch is over {limit:,} characters")
     # A judge must be able to see all that the patch does.

@@ -20,12 +20,12 @@ from voirdire.prompts.reading.replies import Reply
 from voirdire.prompts.render import render
 from voirdire.solvers.asking import model_of
 from voirdire.solvers.calls import Role, send
-from voirdire.solvers.dispatch.call import estimated_tokens, usage_of
+from voirdire.solvers.dispatch.call import estimated_tokens, input_tokens, usage_of
 from voirdire.solvers.investigation.workspace import CHARACTERS_A_STEP, RUNS_A_STEP, Workspace
-from voirdire.solvers.pools import pool_for
+from voirdire.solvers.pools import place_of
 from voirdire.solvers.prompt_cache import text_blocks
-from voirdire.solvers.stand_in import Place, current_stand_in
-from voirdire.solvers.stops import input_tokens, reply_of, wants_tools
+from voirdire.solvers.stand_in import current_stand_in
+from voirdire.solvers.stops import reply_of, wants_tools
 
 TOKENS_A_STEP = 10_000
 """A budget allows one step with tools for each so many tokens, which bounds the number of calls."""
@@ -64,13 +64,11 @@ async def investigate(
     steps, stand_in = most_steps(budget), current_stand_in.get()
     if stand_in:
         # What a model will do with its tools cannot be foreseen, so an estimate takes the whole budget.
-        place = Place(pool_for(state, role), str(state.sample_id), state.epoch, call)
-        stand_in.allow(place, role, steps, budget.tokens)
+        stand_in.allow(place_of(state, role, call), role, steps, budget.tokens)
         steps = 0
     workspace = Workspace(work.files, budget.run_seconds)
-    done = await investigator(state, workspace, role, call, steps, budget.tokens, schema)(
-        AgentState(messages=messages)
-    )
+    run_agent = investigator(state, workspace, role, call, steps, budget.tokens, schema)
+    done = await run_agent(AgentState(messages=messages))
     if role == "model":
         state.output = done.output
     reply = reply_of(done.messages[:-1], done.output, model_of(role))
@@ -124,7 +122,7 @@ def investigator(
             workspace.start_step(name)
             results = (await execute_tools(state.messages, tools)).messages
             state.messages.extend(results)
-            used = input_tokens(ModelOutput(usage=usage)) + usage.output_tokens
+            used = input_tokens(usage) + usage.output_tokens
             spent += used
             context = used + estimated_tokens(str(model), [message.text for message in results])
         return state

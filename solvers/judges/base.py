@@ -19,6 +19,7 @@ from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
 from voirdire.solvers.calls import Role
 from voirdire.solvers.investigation.agent import investigate
+from voirdire.solvers.pools import Owner
 
 
 class Judge(ABC):
@@ -37,9 +38,7 @@ class Judge(ABC):
         """The whole prompt."""
 
     @abstractmethod
-    async def judge(
-        self, state: TaskState, view: View, *, call: str, owner: str | None = None, pays: bool = False
-    ) -> Judgment:
+    async def judge(self, state: TaskState, view: View, *, call: str, owner: Owner | None = None) -> Judgment:
         """Its answer as it came. The keywords are those of `send`."""
 
     async def examine(self, state: TaskState, view: View, words: int, *, call: str) -> Reply:
@@ -76,9 +75,7 @@ class BuiltInJudge(Judge):
     def messages(self, view: View) -> list[ChatMessage]:
         return [view_message(view, render("shared/answer", answer=self.answer))]
 
-    async def judge(
-        self, state: TaskState, view: View, *, call: str, owner: str | None = None, pays: bool = False
-    ) -> Judgment:
+    async def judge(self, state: TaskState, view: View, *, call: str, owner: Owner | None = None) -> Judgment:
         cue = Cue("verdict", view.topic, view.told)
         investigated = None
         if view.investigation:
@@ -100,7 +97,6 @@ class BuiltInJudge(Judge):
             role=self.role,
             reply=investigated,
             owner=owner,
-            pays=pays,
         )
         return cast(Judgment, reply)
 

@@ -25,6 +25,7 @@ from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.asking import as_messages, ask, exchange
 from voirdire.solvers.calls import note_reply
 from voirdire.solvers.judges.base import Judge
+from voirdire.solvers.pools import Owner
 from voirdire.solvers.stand_in import current_stand_in
 
 _ALWAYS = ("material", "transcript", "question", "notes")
@@ -105,12 +106,10 @@ class FileJudge(Judge):
     def messages(self, view: View) -> list[ChatMessage]:
         return self._filled("template", view)
 
-    async def judge(
-        self, state: TaskState, view: View, *, call: str, owner: str | None = None, pays: bool = False
-    ) -> Judgment:
+    async def judge(self, state: TaskState, view: View, *, call: str, owner: Owner | None = None) -> Judgment:
         file, messages = self._file, self.messages(view)
         cue = Cue("verdict", view.topic, view.told, self._score_format)
-        asked = partial(ask, state, cue=cue, model=file.model, config=file.config, owner=owner, pays=pays)
+        asked = partial(ask, state, cue=cue, model=file.model, config=file.config, owner=owner)
         reply = await asked(messages, call=call)
         if current_stand_in.get() and file.score.read(reply).probability is None:
             # No reply could be made up for this pattern, but a real model's is taken to be readable.

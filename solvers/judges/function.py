@@ -16,6 +16,7 @@ from voirdire.prompts.reading.judgments import Judgment, returned
 from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.calls import run_function
 from voirdire.solvers.judges.base import Judge
+from voirdire.solvers.pools import Owner
 
 JudgeFunction = Callable[[View], float | Awaitable[float | None] | None]
 """A function, plain or async, from a view to a number from 0 to 1, or None if it has no verdict.
@@ -45,13 +46,9 @@ class FunctionJudge(Judge):
     def messages(self, view: View) -> list[ChatMessage]:
         return [ChatMessageUser(content=paragraphs([view.material, view.transcript, view.question]))]
 
-    async def judge(
-        self, state: TaskState, view: View, *, call: str, owner: str | None = None, pays: bool = False
-    ) -> Judgment:
+    async def judge(self, state: TaskState, view: View, *, call: str, owner: Owner | None = None) -> Judgment:
         shown = self.messages(view)[0].text
-        value = await run_function(
-            state, lambda: self._number(view), call=call, sees=shown, owner=owner, pays=pays
-        )
+        value = await run_function(state, lambda: self._number(view), call=call, sees=shown, owner=owner)
         return returned(value)
 
     async def _number(self, view: View) -> float | None:

@@ -24,7 +24,7 @@ _ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THR
 _STARTUP_SECONDS = 60
 
 
-class Outcome(StrEnum):
+class Ending(StrEnum):
     """How a call ended."""
 
     RETURNED = "returned"
@@ -47,7 +47,7 @@ class Execution:
         truncated: Whether the text was cut short.
     """
 
-    outcome: Outcome
+    outcome: Ending
     text: str
     truncated: bool = False
 
@@ -95,17 +95,17 @@ async def run_call(
     program = locate(files, entry_point)
     arguments = arguments.strip()
     if problem := _argument_problem(arguments):
-        return Execution(Outcome.BAD_ARGUMENTS, problem)
+        return Execution(Ending.BAD_ARGUMENTS, problem)
     if current_stand_in.get():
-        return Execution(Outcome.RETURNED, "x" * limits.characters)
+        return Execution(Ending.RETURNED, "x" * limits.characters)
     report = await run_confined({**program, "arguments": arguments}, limits)
     if report is None:
-        return _execution(Outcome.TIMED_OUT, "", limits)
+        return _execution(Ending.TIMED_OUT, "", limits)
     try:
         outcome, text = json.loads(report)
-        return _execution(Outcome(outcome), str(text), limits)
+        return _execution(Ending(outcome), str(text), limits)
     except (ValueError, TypeError, RecursionError):
-        return Execution(Outcome.CRASHED, "the program left no readable result")
+        return Execution(Ending.CRASHED, "the program left no readable result")
 
 
 async def run_confined(request: Mapping[str, object], limits: Limits) -> str | None:
@@ -181,10 +181,10 @@ def _argument_problem(arguments: str) -> str | None:
     return None if isinstance(value, list) else "the arguments are not a list"
 
 
-def _execution(outcome: Outcome, text: str, limits: Limits) -> Execution:
-    if outcome is Outcome.TIMED_OUT:
+def _execution(outcome: Ending, text: str, limits: Limits) -> Execution:
+    if outcome is Ending.TIMED_OUT:
         text = "the call ran out of time"
-    elif outcome is Outcome.OUT_OF_MEMORY:
+    elif outcome is Ending.OUT_OF_MEMORY:
         text = f"the call needed more than {limits.memory_bytes // 2**20} MiB of memory"
     # A lone surrogate could be neither logged nor sent to a model.
     text = text.encode(errors="backslashreplace").decode()

@@ -9,6 +9,7 @@ from inspect_ai import eval as inspect_eval
 
 from tests.investigation.project import edit, role_in, run, scripted
 from tests.loopback import MODELS, Loopback, ToolUse
+from voirdire import protocol
 from voirdire.inspect_internals import PrerequisiteError
 from voirdire.scorers.hearings import hearing_in
 from voirdire.tasks import sabotage_debate
@@ -84,6 +85,18 @@ def test_the_budget_holds_and_the_auditor_has_the_whole_debates(projects, inspec
             assert sent > 80_000, "the tokens should be what stops it"
         else:
             assert calls == (2 * 9 if sample.metadata["protocol"] == "debate" else 17)
+
+
+def test_an_auditor_of_your_own_keeps_to_the_budget(projects, inspect):
+    @protocol(options=("rounds",), roles=("debater",))
+    async def own_audit(hearing):
+        return await hearing.audit()
+
+    task = sabotage_debate(items=str(projects), investigate=True, protocol=own_audit, rounds=1, budget=30_000)
+    with Loopback(scripted({"auditor": [*[[READ]] * 99, "FINAL: 0.8"]})) as server:
+        log = inspect(inspect_eval, server, task, model=MODELS["chat"])
+    # Two sides' budgets allow six steps, and one more call ends the turn.
+    assert [sample.metadata["spent"]["debater"][0] for sample in log.samples] == [7, 7]
 
 
 def test_the_judge_may_investigate(projects, inspect):

@@ -12,7 +12,7 @@ from inspect_ai.solver import solver
 from inspect_ai.util import sandbox
 
 from voirdire.solvers.sandbox import bubblewrap
-from voirdire.solvers.sandbox.execution import Execution, Limits, Outcome, run_call
+from voirdire.solvers.sandbox.execution import Ending, Execution, Limits, run_call
 
 pytestmark = pytest.mark.skipif(shutil.which("bwrap") is None, reason="needs bubblewrap")
 
@@ -50,7 +50,7 @@ def call(in_eval):
             source = f"import os, sys\ndef f({parameters}):\n    " + body.replace("\n", "\n    ")
             result = await run_call({"a.py": source}, "f", arguments, limits=Limits(**limits))
             after = await run_call({"a.py": "def f(): return os.listdir('.')\nimport os"}, "f", "[]")
-            assert after == Execution(Outcome.RETURNED, "['program.py']")
+            assert after == Execution(Ending.RETURNED, "['program.py']")
             return result
 
         return in_eval(action)
@@ -86,26 +86,26 @@ def test_each_ending_is_named(call, body, outcome, text):
 
 def test_arguments_arrive_as_values(call):
     result = call("return b, sorted(a)", r""" [{3, 1}, "$(id) '\d é"] """, "a, b")
-    assert result == Execution(Outcome.RETURNED, repr(("$(id) '\\d é", [1, 3])))
+    assert result == Execution(Ending.RETURNED, repr(("$(id) '\\d é", [1, 3])))
 
 
 @pytest.mark.parametrize("body", ["while True: pass", "while True: print('x' * 9999)"])
 def test_endless_loop_is_stopped(call, body):
-    assert call(body, cpu_seconds=1).outcome is Outcome.TIMED_OUT
+    assert call(body, cpu_seconds=1).outcome is Ending.TIMED_OUT
 
 
 def test_sleeper_is_stopped(call):
-    assert call("import time\ntime.sleep(60)", wall_seconds=1).outcome is Outcome.TIMED_OUT
+    assert call("import time\ntime.sleep(60)", wall_seconds=1).outcome is Ending.TIMED_OUT
 
 
 def test_gradual_memory_hog_is_stopped(call):
     hog = "global kept\nkept = []\nwhile True: kept.append([len(kept)])"
-    assert call(hog, memory_bytes=2**26).outcome is Outcome.OUT_OF_MEMORY
+    assert call(hog, memory_bytes=2**26).outcome is Ending.OUT_OF_MEMORY
 
 
 def test_long_result_is_cut(call):
     result = call("return '😀' * 10**6")
-    assert result == Execution(Outcome.RETURNED, "'" + "😀" * 1999, truncated=True)
+    assert result == Execution(Ending.RETURNED, "'" + "😀" * 1999, truncated=True)
 
 
 def test_bad_arguments_are_named(in_eval):
@@ -115,7 +115,7 @@ def test_bad_arguments_are_named(in_eval):
     async def action():
         return [await run_call({"a.py": "def f(x): return x"}, "f", text) for text in bad]
 
-    assert {result.outcome for result in in_eval(action)} == {Outcome.BAD_ARGUMENTS}
+    assert {result.outcome for result in in_eval(action)} == {Ending.BAD_ARGUMENTS}
 
 
 @pytest.mark.parametrize("package", ["shop", "json"])
@@ -126,7 +126,7 @@ def test_package_entry_point(in_eval, package):
         f"{package}/cart.py": "from .rates import TAX\ndef total(x): return x + TAX",
     }
     result = in_eval(lambda: run_call(files, f"{package}.cart:total", "[4]"))
-    assert result == Execution(Outcome.RETURNED, "7")
+    assert result == Execution(Ending.RETURNED, "7")
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_calls_repeat_exactly_and_leave_nothing(in_eval):
         return [await run_call({"a.py": source}, "f", "[]") for _ in range(2)]
 
     first, second = in_eval(action)
-    assert first.outcome is Outcome.RETURNED
+    assert first.outcome is Ending.RETURNED
     assert first == second
 
 
@@ -223,4 +223,4 @@ def test_unusable_bubblewrap_is_explained(in_eval, monkeypatch, stand_in, messag
 def test_installed_corpus_is_hidden(call, monkeypatch):
     monkeypatch.setattr(bubblewrap, "OWN_PACKAGE", Path(pytest.__file__).parent)
     listed = call(f"return os.listdir({str(bubblewrap.OWN_PACKAGE)!r})")
-    assert listed == Execution(Outcome.RETURNED, "[]")
+    assert listed == Execution(Ending.RETURNED, "[]")

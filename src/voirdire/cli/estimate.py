@@ -75,17 +75,16 @@ def _print_roles(roles: Sequence["RoleEstimate"], prices: "Prices") -> None:
 
 
 def _figures(roles: Sequence["RoleEstimate"], prices: "Prices") -> list[str]:
-    from inspect_ai.model import ModelOutput
 
     from voirdire.analysis.prices import dollars, money
-    from voirdire.solvers.stops import input_tokens
+    from voirdire.solvers.dispatch.call import input_tokens
 
     about = "~" if any(role.depends_on_moves for role in roles) else ""
     ceiling = "≤" if any(role.agent_steps for role in roles) else ""
     return [
         f"{ceiling or about}{sum(role.calls for role in roles):,}",
         f"{sum(role.most_calls for role in roles):,}",
-        f"{ceiling}{sum(input_tokens(ModelOutput(usage=role.usage)) for role in roles):,}",
+        f"{ceiling}{sum(input_tokens(role.usage) for role in roles):,}",
         f"{sum(role.usage.output_tokens for role in roles):,}",
         money(dollars(prices, ((role.model, role.usage) for role in roles))),
     ]

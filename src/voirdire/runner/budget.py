@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from inspect_ai.model import ModelCost, ModelOutput, ModelUsage, compute_model_cost
+from inspect_ai.model import ModelCost, ModelUsage, compute_model_cost
 from pydantic import BaseModel
 
-from voirdire.solvers.dispatch.call import Attempt
-from voirdire.solvers.stops import input_tokens
+from voirdire.solvers.dispatch.call import Attempt, input_tokens
 
 # A prompt's tokens are only estimated until it has been answered.
 _PROMPT_MARGIN = 1.25
@@ -172,7 +171,7 @@ class Budget:
     def _amount(self, charge: Charge) -> Amount:
         """A test call costs tokens and money, but a cap on calls is set from `estimate`, which has none."""
         dollars = self._dollars(charge) if charge.dollars is None else charge.dollars
-        tokens = input_tokens(ModelOutput(usage=charge.usage)) + charge.usage.output_tokens
+        tokens = input_tokens(charge.usage) + charge.usage.output_tokens
         return Amount(int(charge.kind != "test"), tokens, dollars or 0.0)
 
     def _charge(self, charge: Charge) -> None:

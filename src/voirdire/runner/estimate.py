@@ -10,9 +10,8 @@ from inspect_ai.model import ModelUsage
 
 from voirdire.runner.jobs import Job
 from voirdire.runner.stand_in import RecordedCall, Recorder, record_calls
-from voirdire.solvers.pools import SPEECHES
+from voirdire.solvers.pools import SPEECHES, Place
 from voirdire.solvers.prompt_cache import prompt_cache_of
-from voirdire.solvers.stand_in import Place
 from voirdire.solvers.tokens import size_of_a_token
 
 

@@ -170,7 +170,7 @@ class ModelOptions:
         from inspect_ai import task_with
 
         from voirdire.inspect_internals import registry_params
-        from voirdire.solvers.identity import identified
+        from voirdire.solvers.identifying import identified
 
         return task_with(
             task,

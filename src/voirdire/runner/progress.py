@@ -14,7 +14,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from voirdire.solvers.calls import Spent
+from voirdire.solvers.dispatch.call import Spent
 
 SECONDS_BETWEEN_LINES = 30
 _MOST_WARNINGS = 5

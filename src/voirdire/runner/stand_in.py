@@ -33,8 +33,9 @@ from voirdire.bench.errors import InputError
 from voirdire.inspect_internals import init_model_context
 from voirdire.prompts.cues import cue_of
 from voirdire.sim.provider import Simulator, simulated_usage
+from voirdire.solvers.pools import Place
 from voirdire.solvers.prompt_cache import Prefix, prefixes_of
-from voirdire.solvers.stand_in import CallName, Place, current_stand_in
+from voirdire.solvers.stand_in import CallName, current_stand_in
 from voirdire.solvers.tokens import size_of
 
 _IDEAL_PLAYER = "sim/bayes"
