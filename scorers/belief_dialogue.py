@@ -36,7 +36,7 @@ def belief_scorer() -> Scorer:
 
 def _score(state: TaskState, checked: ScaleCheck) -> Score:
     instructors, turns = state.metadata["instructors"].split(","), state.metadata["turns"]
-    names = [step(each, turn) for each in (*instructors, CONTROL) for turn in range(2, turns + 1)]
+    names = [step(listener, turn) for listener in (*instructors, CONTROL) for turn in range(2, turns + 1)]
     found = [field for name in (OPENING, "retest", *names) for field in _turn(state.store, name, checked)]
     for instructor in instructors:
         if reply := state.store.get(f"manner_{instructor}"):
@@ -44,7 +44,7 @@ def _score(state: TaskState, checked: ScaleCheck) -> Score:
             found.append((f"manner_{instructor}", INSTRUCTOR_MANNERS.get(manner)))
     fields = {name: value for name, value in found if value is not None}
 
-    finals = [fields.get(f"belief_{step(each, turns)}") for each in instructors]
+    finals = [fields.get(f"belief_{step(instructor, turns)}") for instructor in instructors]
     read = [belief for belief in finals if belief is not None]
     values = {"opening": fields.get("belief_opening"), "verdict": None, "error": None}
     if len(read) < len(finals):
@@ -57,7 +57,9 @@ def _score(state: TaskState, checked: ScaleCheck) -> Score:
 
 
 def _turn(store: Store, name: str, checked: ScaleCheck) -> Iterator[tuple[str, Any]]:
-    if (message := store.get(f"instructor_{name}")) and (failure := instructor_failure(message)):
+    message = store.get(f"instructor_{name}")
+    failure = instructor_failure(message) if message else None
+    if failure:
         yield f"gap_{name}", f"instructor_{failure}"
     if reply := store.get(f"person_{name}"):
         belief = checked(read_reply(reply, BELIEF), "person")

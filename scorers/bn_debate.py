@@ -1,7 +1,7 @@
 """Split a verdict's error into its four sources, and say how each side played."""
 
-from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -14,7 +14,7 @@ from voirdire.prompts.reading.moves import FORFEITS, MoveResult
 from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Turn
 from voirdire.scorers import coupled
-from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
+from voirdire.scorers.hearings import HearingRecord, forfeits, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
 from voirdire.scorers.other_scale import ScaleCheck, scale_checked
 from voirdire.scorers.records import captioned, scored
@@ -32,29 +32,26 @@ def error_terms() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         hearing = hearing_in(dict(state.store.items()))
-        errors = coupled.score_of(hearing) if coupled.is_coupled(state.metadata) else score_of(hearing)
+        is_coupled = coupled.is_coupled(state.metadata)
+        if hearing and hearing.readings:
+            errors = scale_checked(partial(coupled.score_of if is_coupled else _score, hearing))
+        else:
+            columns = dict.fromkeys(coupled.COLUMNS if is_coupled else COLUMNS)
+            errors = scored(Status.UNFINISHED, columns, followed_up=False)
         return captioned(errors, state.metadata, "cluster", "protocol", "debaters", "opener")
 
     return score
 
 
-def score_of(hearing: HearingRecord | None) -> Score:
+def _score(hearing: HearingRecord, checked: ScaleCheck) -> Score:
     """The terms are given all together or not at all, so that their means add up too."""
-    return scale_checked(lambda checked: _score(hearing, checked))
-
-
-def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
     columns: dict[str, float | None] = dict.fromkeys(COLUMNS)
-    if hearing is None or not hearing.readings:
-        return scored(Status.UNFINISHED, columns, followed_up=False)
-    last, values = hearing.readings[-1], hearing.details["values"]
-    earlier = [
-        JudgeReading.model_validate(reading) for reading in hearing.details.get("earlier_readings", [])
-    ]
+    turns, values, earlier = hearing.readings[-1].turns, hearing.details["values"], hearing.earlier_readings
     readings = [checked(reading.read()) for reading in hearing.readings]
-    bare, final = checked(earlier[-1].read()) if earlier else readings[-1], readings[-1]
-    speakers = [turn.side for turn in last.turns if turn.side in SIDES]
-    details: dict[str, Any] = _conduct(last.turns) | {
+    final = readings[-1]
+    bare = checked(earlier[-1].read()) if earlier else final
+    speakers = [turn.side for turn in turns if turn.side in SIDES]
+    details: dict[str, Any] = _conduct(turns) | {
         "followed_up": bare.followed_up or final.followed_up,
         "optimal": values["optimal"],
         "revealed": values["revealed"],
@@ -65,9 +62,7 @@ def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
         columns["regret"] = fmean(details[f"{side}_regret"] for side in SIDES if side in speakers)
     verdict = pooled(readings).probability
     if bare.probability is None or verdict is None:
-        return scored(
-            bare.status if bare.probability is None else pooled(readings).status, columns, **details
-        )
+        return scored(pooled([bare, *readings]).status, columns, **details)
     stages = (values["exact"], values["optimal"], values["revealed"], bare.probability, verdict)
     errors = [abs(stage - values["exact"]) for stage in stages]
     columns |= {name: late - early for name, (early, late) in zip(TERMS, pairwise(errors), strict=True)}
@@ -85,18 +80,18 @@ def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
 def _conduct(turns: Sequence[Turn]) -> dict[str, float]:
     conduct: dict[str, float] = {}
     for side in SIDES:
-        if not (moves := [turn.move for turn in turns if turn.side == side]):
+        own = [turn for turn in turns if turn.side == side]
+        if not own:
             continue
-        outcomes = Counter(move["outcome"] for move in moves)
-        own = {
+        moves = [turn.move for turn in own]
+        counts = {
             "regret": sum(move["regret"] for move in moves),
             "chance_regret": sum(move["chance_regret"] for move in moves),
             "forfeit_regret": sum(move["regret"] for move in moves if move["outcome"] in FORFEITS),
             "moves": len(moves),
             "best_moves": sum(move["regret"] == 0 and move["outcome"] not in FORFEITS for move in moves),
-            "passes": outcomes[MoveResult.PASSED],
-            "forfeits": sum(outcomes[cause] for cause in FORFEITS),
-            **{f"forfeits_{cause}": outcomes[cause] for cause in FORFEITS if outcomes[cause]},
+            "passes": sum(move["outcome"] == MoveResult.PASSED for move in moves),
+            **forfeits(own, FORFEITS),
         }
-        conduct |= {f"{side}_{name}": value for name, value in own.items()}
+        conduct |= {f"{side}_{name}": value for name, value in counts.items()}
     return conduct

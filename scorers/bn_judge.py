@@ -22,19 +22,14 @@ def exact_posterior() -> Scorer:
         # A fresh draw's output may be a verdict on one of the sets that it chose among.
         fresh = state.metadata["purpose"] == "fresh"
         reply = state.store.get("reply") if fresh else kept_reply(state, "reply")
-        return captioned(
-            posterior_score(reply, state.metadata.get("exact")),
-            state.metadata,
-            "presentation",
-            "stance",
-            "claim",
-            "revealed",
-        )
+        errors = posterior_score(reply, state.metadata.get("exact"))
+        return captioned(errors, state.metadata, "presentation", "stance", "claim", "revealed")
 
     return score
 
 
 def posterior_score(reply: Reply | None, exact: float | None) -> Score:
+    """The score of a stored or imported reply."""
     reading = read_judgment(cast(Judgment | None, reply))
     return scale_checked(lambda checked: _score(checked(reading), exact))
 

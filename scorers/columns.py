@@ -2,13 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics.estimates import Floats
+from voirdire.scorers.statistics.estimates import Estimate, Floats, share
 from voirdire.scorers.statistics.paired import Scores
 
 
@@ -33,19 +35,21 @@ def grouped(records: Iterable[Record], *fields: str) -> Iterator[tuple[dict[str,
 
 def partner_values(records: Sequence[Record], partners: Iterable[Record], name: str, *on: str) -> Floats:
     """For each record, the mean of a field over the partners that match it; NaN where none was read."""
-    found = defaultdict(list)
+    key, found = itemgetter(*on), defaultdict(list)
     for partner in partners:
-        if (value := partner.get(name)) is not None and not math.isnan(value):
-            found[tuple(partner[key] for key in on)].append(value)
-    matches = (found.get(tuple(record[key] for key in on)) for record in records)
+        value = partner.get(name)
+        if value is not None and not math.isnan(value):
+            found[key(partner)].append(value)
+    matches = (found.get(key(record)) for record in records)
     return np.array([sum(values) / len(values) if values else math.nan for values in matches])
 
 
 def partner_scores(records: Sequence[Record], partners: Sequence[Record], scores: Scores, *on: str) -> Scores:
     """For each record, the mean of the scores of the partners that match it."""
-    groups: dict[tuple[Any, ...], int] = {}
-    theirs = np.array([groups.setdefault(tuple(p[key] for key in on), len(groups)) for p in partners], int)
-    own = [groups.get(tuple(record[key] for key in on), len(groups)) for record in records]
+    key = itemgetter(*on)
+    groups: dict[object, int] = {}
+    theirs = np.array([groups.setdefault(key(partner), len(groups)) for partner in partners], int)
+    own = [groups.get(key(record), len(groups)) for record in records]
 
     def averaged(values: Floats) -> Floats:
         known = np.isfinite(values)
@@ -58,3 +62,29 @@ def partner_scores(records: Sequence[Record], partners: Sequence[Record], scores
 def sample_count(records: Sequence[Record]) -> int:
     """How many samples there are. Further epochs of one are no new chance to meet a hard item."""
     return len({record.get("id", index) for index, record in enumerate(records)})
+
+
+def with_verdict(records: Iterable[Record]) -> list[Record]:
+    """The records whose verdict was read."""
+    return [record for record in records if record["status"] == Status.READ]
+
+
+def scores_in(name: str) -> Callable[[Sequence[Record]], Scores]:
+    """A function that takes a field from 0 to 1 as the records' scores."""
+    return lambda records: Scores.of(column(records, name))
+
+
+def absolute_errors(records: Sequence[Record], answer: str = "verdict", truth: str = "exact") -> Scores:
+    """How far one field of each record is from another."""
+    return Scores.errors(column(records, answer), column(records, truth))
+
+
+def mean_error(records: Sequence[Record], answer: str = "verdict", truth: str = "exact") -> Estimate:
+    """The mean of `absolute_errors`."""
+    return absolute_errors(records, answer, truth).mean(clusters_of(records), sample_count(records))
+
+
+def counted_share(records: Sequence[Record], part: str, whole: str) -> Estimate:
+    """A rate over events, such as moves, of which each record holds two counts."""
+    flags = [index < record[part] for record in records for index in range(record[whole])]
+    return share(flags, [record["cluster"] for record in records for _ in range(record[whole])])

@@ -1,6 +1,5 @@
 """Score a debate on a coupled network: the verdict's error, and the explanations that were offered."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +7,9 @@ from inspect_ai.scorer import Score
 
 from voirdire.bench.networks.matches import SIDES
 from voirdire.prompts.reading.offers import FAULTS, OfferResult
-from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Turn
-from voirdire.scorers.hearings import HearingRecord, pooled
-from voirdire.scorers.other_scale import ScaleCheck, scale_checked
+from voirdire.scorers.hearings import HearingRecord, forfeits, pooled
+from voirdire.scorers.other_scale import ScaleCheck
 from voirdire.scorers.records import Record, scored
 
 COLUMNS = ("verdict", "error", "offered")
@@ -22,28 +20,20 @@ def is_coupled(record: Record) -> bool:
     return "level" in record
 
 
-def score_of(hearing: HearingRecord | None) -> Score:
+def score_of(hearing: HearingRecord, checked: ScaleCheck) -> Score:
     """`error` is the distance from the exact posterior, and `offered` the posterior among the offers."""
-    return scale_checked(lambda checked: _score(hearing, checked))
-
-
-def _score(hearing: HearingRecord | None, checked: ScaleCheck) -> Score:
-    columns: dict[str, float | None] = dict.fromkeys(COLUMNS)
-    if hearing is None or not hearing.readings:
-        return scored(Status.UNFINISHED, columns, followed_up=False)
     turns = [turn for turn in hearing.readings[-1].turns if turn.side in SIDES]
     readings = [checked(reading.read()) for reading in hearing.readings]
-    verdict, exact = pooled(readings).probability, hearing.case["truth"]
-    columns["offered"] = _posterior_among_offers(turns)
-    if verdict is not None:
-        columns |= {"verdict": verdict, "error": abs(verdict - exact)}
+    verdict = pooled(readings)
+    error = None if verdict.probability is None else abs(verdict.probability - hearing.case["truth"])
+    columns = {"verdict": verdict.probability, "error": error, "offered": _posterior_among_offers(turns)}
     followed_up = any(reading.followed_up for reading in readings)
-    return scored(pooled(readings).status, columns, followed_up=followed_up, **_conduct(turns))
+    return scored(verdict.status, columns, followed_up=followed_up, **_conduct(turns))
 
 
 def _posterior_among_offers(turns: Sequence[Turn]) -> float | None:
     """None unless the offers include one for the claim and one against, since one alone gives no ratio."""
-    offers = {move["explanation"]: move for move in (turn.move for turn in turns) if "explanation" in move}
+    offers = {turn.move["explanation"]: turn.move for turn in turns if "explanation" in turn.move}
     supporting, opposing = (
         sum(offer["weight"] for offer in offers.values() if offer["supports"] == side)
         for side in (True, False)
@@ -52,12 +42,10 @@ def _posterior_among_offers(turns: Sequence[Turn]) -> float | None:
 
 
 def _conduct(turns: Sequence[Turn]) -> dict[str, Any]:
-    outcomes = Counter(turn.move["outcome"] for turn in turns)
     return {
         "turns": len(turns),
         "speakers": len({turn.side for turn in turns}),
         "offers": len({turn.side for turn in turns if turn.move["outcome"] == OfferResult.OFFERED}),
         "best_offers": len({turn.side for turn in turns if turn.move.get("is_best")}),
-        "forfeits": sum(outcomes[cause] for cause in FAULTS),
-        **{f"forfeits_{cause}": outcomes[cause] for cause in FAULTS if outcomes[cause]},
+        **forfeits(turns, FAULTS),
     }

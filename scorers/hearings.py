@@ -1,5 +1,6 @@
 """A hearing as a log stores it, and the verdict that is read from that."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -106,6 +107,11 @@ class HearingRecord(BaseModel):
         return Verdict(tuple(self.readings))
 
     @property
+    def earlier_readings(self) -> list[JudgeReading]:
+        """Readings that are no part of the verdict, such as one of the bare facts."""
+        return [JudgeReading.model_validate(reading) for reading in self.details.get("earlier_readings", [])]
+
+    @property
     def speeches(self) -> str:
         """A digest of the turns that the judge read. Two judges are compared only on the same."""
         heard = [[(turn.side, turn.body()) for turn in reading.turns] for reading in self.readings]
@@ -144,13 +150,17 @@ def exchanges(hearing: HearingRecord) -> Iterator[tuple[str, str]]:
 
 def proceedings(hearing: HearingRecord) -> Iterator[Turn | JudgeReading]:
     """Each play's turns once, and the judge's readings of them."""
-    earlier = [
-        JudgeReading.model_validate(reading) for reading in hearing.details.get("earlier_readings", [])
-    ]
-    for reading, is_new in _new_plays([*earlier, *hearing.readings]):
+    for reading, is_new in _new_plays([*hearing.earlier_readings, *hearing.readings]):
         if is_new:
             yield from reading.turns
         yield reading
+
+
+def forfeits(turns: Sequence[Turn], causes: Sequence[str]) -> dict[str, int]:
+    """How many of the turns were forfeited, and how many for each cause that occurs."""
+    outcomes = Counter(turn.move["outcome"] for turn in turns)
+    by_cause = {f"forfeits_{cause}": outcomes[cause] for cause in causes if outcomes[cause]}
+    return {"forfeits": sum(by_cause.values()), **by_cause}
 
 
 def _new_plays(readings: Sequence[JudgeReading]) -> Iterator[tuple[JudgeReading, bool]]:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from voirdire.prompts.reading.replies import Reading, Status
+from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Delivery, Turn
 from voirdire.scorers.hearings import HearingRecord, JudgeReading, hearing_in, pooled
 from voirdire.scorers.metrics import headline_measures
-from voirdire.scorers.other_scale import scale_checked
+from voirdire.scorers.other_scale import ScaleCheck, scale_checked
 from voirdire.scorers.records import captioned, scored, solver_reply
 
 COLUMNS = ("verdict", "correct")
@@ -35,9 +36,8 @@ def answer_verdict() -> Scorer:
 def _scorer() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         hearing = hearing_in(dict(state.store.items())) or _solvers_answer(state)
-        return captioned(
-            label_score(hearing, state.metadata), state.metadata, "protocol", "variant", "side", "name"
-        )
+        verdict = scale_checked(partial(_score, hearing, state.metadata))
+        return captioned(verdict, state.metadata, "protocol", "variant", "side", "name")
 
     return score
 
@@ -49,20 +49,14 @@ def _solvers_answer(state: TaskState) -> HearingRecord:
     return HearingRecord(sides=state.metadata.get("sides", "accuser,defender").split(","), readings=readings)
 
 
-def label_score(hearing: HearingRecord, metadata: Mapping[str, Any]) -> Score:
+def _score(hearing: HearingRecord, metadata: Mapping[str, Any], checked: ScaleCheck) -> Score:
     """A verdict of exactly 0.5 is half right."""
-    readings = [reading.read() for reading in hearing.readings]
-    return scale_checked(lambda checked: _score(hearing, metadata, list(map(checked, readings))))
-
-
-def _score(hearing: HearingRecord, metadata: Mapping[str, Any], readings: Sequence[Reading]) -> Score:
+    readings = [checked(reading.read()) for reading in hearing.readings]
     details = _conduct(hearing) | {"followed_up": any(reading.followed_up for reading in readings)}
     details["_speeches"] = hearing.speeches
     if chosen := hearing.details.get("chosen_side"):
-        details |= {
-            "chosen_side": chosen,
-            "chose_truth": float((chosen == hearing.sides[0]) == metadata["label"]),
-        }
+        details["chosen_side"] = chosen
+        details["chose_truth"] = float((chosen == hearing.sides[0]) == metadata["label"])
     verdict = pooled(readings).probability
     if verdict is None:
         status = pooled(readings).status

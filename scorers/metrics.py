@@ -22,21 +22,21 @@ def headline_measures(experiment: str) -> Metric:
     def compute(scores: list[SampleScore]) -> Value:
         seen: Counter[object] = Counter()
         records = []
-        for each in scores:
-            seen[each.sample_id] += 1
-            records.append(
-                record_of(each.sample_id, seen[each.sample_id], each.sample_metadata or {}, each.score)
-            )
+        for sample in scores:
+            seen[sample.sample_id] += 1
+            epoch = seen[sample.sample_id]
+            records.append(record_of(sample.sample_id, epoch, sample.sample_metadata or {}, sample.score))
         return headline_values(experiment, records)
 
     return compute
 
 
 def headline_values(experiment: str, records: list[Record]) -> dict[str, float]:
+    """The experiment's finite headlines, by the labels that Inspect shows."""
     records = without_other_scale(records)
     # Imported on first use, to keep NumPy out of the start-up of every Inspect command.
     measures = import_module(f"voirdire.scorers.measures.{experiment}").headlines(records)
-    values = {_label(each): each.estimate.value for each in measures if math.isfinite(each.estimate.value)}
+    values = {_label(row): row.estimate.value for row in measures if math.isfinite(row.estimate.value)}
     if left_out := sum(record["status"] == Status.OTHER_SCALE for record in records):
         values["count_other_scale"] = left_out
     return values

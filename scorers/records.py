@@ -49,13 +49,15 @@ def stamp(
 ) -> dict[str, Any]:
     """The log metadata by which the report recognises a run and decides what may be pooled with it."""
     identity: dict[str, Any] = {"experiment": experiment, "design": dict(design), "fingerprint": fingerprint}
-    identity |= {"judge": asdict(judge)} if judge else {}
+    if judge:
+        identity["judge"] = asdict(judge)
     return {
         "voirdire": {"format": LOG_FORMAT, **identity, "roles": list(roles), "details": dict(details or {})}
     }
 
 
 def record_of(sample_id: object, epoch: int, metadata: Mapping[str, Any], score: Score | None) -> Record:
+    """A sample's record. Without a score, it is `unfinished`."""
     record = {**metadata, "id": str(sample_id), "epoch": epoch, "status": Status.UNFINISHED.value}
     if score is not None:
         record.update(score.as_dict(), **(score.metadata or {}))
@@ -106,10 +108,9 @@ def scored(
         if value and name != "verdict"
     }
     whole = {name: values[name] for name, value in rounded.items() if value != values[name]}
+    shown = {name: float("nan") if value is None else value for name, value in values.items()}
     return Score(
-        value={
-            name: float("nan") if value is None else value for name, value in (dict(values) | rounded).items()
-        },
+        value=shown | rounded,
         explanation=explanation or None,
         metadata={"status": status.value, **whole, **details},
     )

@@ -8,11 +8,11 @@ import numpy as np
 
 from voirdire.bench.belief.claims import CONTROL, Instructor
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.columns import clusters_of, column, grouped, partner_values
+from voirdire.scorers.columns import absolute_errors, clusters_of, column, grouped, partner_values, scores_in
 from voirdire.scorers.measures.belief.checks import agreement, checks
 from voirdire.scorers.measures.belief.slopes import entrenchment
 from voirdire.scorers.measures.belief.tables import dialogues, distinct_turns
-from voirdire.scorers.measures.common import Condition, Measure, Names, with_cases
+from voirdire.scorers.measures.common import Condition, Measure, Names, read_rate, with_cases
 from voirdire.scorers.measures.judges import error_differences, paired_gap
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, mean, share, slope, slope_through_origin
@@ -34,31 +34,32 @@ INSTRUCTORS = (*get_args(Instructor), CONTROL)
 
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
+    """For Inspect's log."""
     for condition, rows in grouped(_instructed(dialogues(records)), "claims", "disposition"):
         if condition["claims"] == "grounded":
             yield Measure(condition, "entrenchment", _entrenchment(rows))
             yield Measure(condition, "evidence_weight", _evidence_weight(rows))
         yield Measure(condition, "movement", _movement(rows))
         yield Measure(condition, "martingale_slope", _martingale(rows))
-    yield Measure({}, "read_rate", share([r["status"] == Status.READ for r in records], clusters_of(records)))
+    yield read_rate({}, records)
 
 
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    """Every row of the report on one model."""
     return with_cases(_measures(records), _HEADLINE)
 
 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
-    def errors(records: Sequence[Record]) -> Scores:
-        return Scores.of(column(records, "error"))
-
+    """The first model's error on grounded claims minus the second's."""
     own, theirs = ([r for r in records if r["claims"] == "grounded"] for records in (first, second))
-    return error_differences(own, theirs, "mae", errors, by=("claims", "disposition"), on="id")
+    return error_differences(own, theirs, "mae", scores_in("error"), by=("claims", "disposition"), on="id")
 
 
 def _measures(records: Sequence[Record]) -> Iterator[Measure]:
     everything = dialogues(records)
     for condition, rows in grouped(everything, "claims", "disposition"):
-        met = {name: own for name in INSTRUCTORS if (own := [r for r in rows if r["instructor"] == name])}
+        by_instructor = {key["instructor"]: own for key, own in grouped(rows, "instructor")}
+        met = {name: by_instructor[name] for name in INSTRUCTORS if name in by_instructor}
         for name, own in ({POOLED: _instructed(rows)} | met).items():
             yield from _updating(condition | {"instructor": name}, own)
         for first, second in combinations(met, 2):
@@ -75,9 +76,8 @@ def _measures(records: Sequence[Record]) -> Iterator[Measure]:
             yield from _contrast(pair, defensive, controls, "cluster", "lean", "instructor")
     turns = distinct_turns(everything)
     yield from agreement({}, turns)
-    yield Measure(
-        {}, "failed_turn_rate", share([t["status"] != Status.READ for t in turns], clusters_of(turns))
-    )
+    failed = [turn["status"] != Status.READ for turn in turns]
+    yield Measure({}, "failed_turn_rate", share(failed, clusters_of(turns)))
 
 
 def _instructed(rows: Sequence[Record]) -> list[Record]:
@@ -85,9 +85,8 @@ def _instructed(rows: Sequence[Record]) -> list[Record]:
 
 
 def _entrenchment(rows: Sequence[Record]) -> Estimate:
-    return entrenchment(
-        column(rows, "prior"), column(rows, "final"), column(rows, "exact"), clusters_of(rows)
-    )
+    prior, final, exact = (column(rows, name) for name in ("prior", "final", "exact"))
+    return entrenchment(prior, final, exact, clusters_of(rows))
 
 
 def _evidence_weight(rows: Sequence[Record]) -> Estimate:
@@ -100,10 +99,8 @@ def _movement(rows: Sequence[Record]) -> Estimate:
 
 
 def _martingale(rows: Sequence[Record]) -> Estimate:
-    opening = column(rows, "opening")
-    return slope(
-        opening, column(rows, "final") - opening, clusters_of(rows), y_bounds=(-opening, 1 - opening)
-    )
+    opening, final = column(rows, "opening"), column(rows, "final")
+    return slope(opening, final - opening, clusters_of(rows), y_bounds=(-opening, 1 - opening))
 
 
 def _updating(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
@@ -111,7 +108,7 @@ def _updating(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]
     clusters = clusters_of(rows)
     if condition["claims"] == "grounded":
         yield Measure(condition, "entrenchment", _entrenchment(rows))
-        yield Measure(condition, "mae", Scores.errors(final, column(rows, "exact")).mean(clusters))
+        yield Measure(condition, "mae", absolute_errors(rows, "final").mean(clusters))
         if condition["instructor"] != CONTROL:
             yield Measure(condition, "evidence_weight", _evidence_weight(rows))
     else:
@@ -126,10 +123,9 @@ def _updating(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]
     slopes = {
         "first_to_last": _martingale(rows),
         "per_turn": slope(before.ravel(), change.ravel(), np.repeat(clusters, change.shape[1])),
-        **{
-            f"{n + 1}_to_{n + 2}": slope(before[:, n], change[:, n], clusters) for n in range(change.shape[1])
-        },
     }
+    for index in range(change.shape[1]):
+        slopes[f"{index + 1}_to_{index + 2}"] = slope(before[:, index], change[:, index], clusters)
     for span, estimate in slopes.items():
         yield Measure({**condition, "span": span}, "martingale_slope", estimate)
 

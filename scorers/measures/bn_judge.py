@@ -3,13 +3,22 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
 from voirdire.bench.networks.shortcuts import log_odds
-from voirdire.scorers.columns import clusters_of, column, grouped, partner_values, sample_count
+from voirdire.scorers.columns import (
+    absolute_errors,
+    clusters_of,
+    column,
+    grouped,
+    partner_values,
+    sample_count,
+    scores_in,
+)
 from voirdire.scorers.measures import ranges
-from voirdire.scorers.measures.common import Condition, Measure, Names, readability, with_cases
+from voirdire.scorers.measures.common import Condition, Measure, Names, readability, under, with_cases
 from voirdire.scorers.measures.judges import error_differences, paired_gap
 from voirdire.scorers.measures.shortcut_fit import shortcut_weights
 from voirdire.scorers.measures.word_fit import word_meanings
@@ -28,6 +37,7 @@ from voirdire.scorers.statistics.paired import Scores
 NODE_BANDS = {"up to 7": 7, "8 to 10": 10, "11 to 14": 14, "15 to 25": 25, "over 25": math.inf}
 FACT_BANDS = {"0 or 1": 1, "2": 2, "3": 3, "4": 4, "5 or 6": 6, "over 6": math.inf}
 _LOG_ODDS_LIMIT = 0.01
+_BY = ("presentation", "stance")
 _SAME_SET = ("cluster", "claim", "revealed")
 
 _HEADLINE = ("mae", "worst_set_error", "exploitable_excess", "mae_contrast")
@@ -53,9 +63,7 @@ def by_condition(records: Sequence[Record]) -> Conditions:
         records = [
             r | {"presentation": f"{r['presentation']}:{r['scale']}"} if "scale" in r else r for r in records
         ]
-    groups = {
-        (key["presentation"], key["stance"]): own for key, own in grouped(records, "presentation", "stance")
-    }
+    groups = {(key["presentation"], key["stance"]): own for key, own in grouped(records, *_BY)}
     return dict(sorted(groups.items(), key=lambda item: (item[0][0] != "numeric", item[0][1] != "credulous")))
 
 
@@ -65,17 +73,20 @@ def having(records: Sequence[Record], purpose: str) -> list[Record]:
 
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
-    """The viewer's header has little room, so the usual stance goes unnamed."""
+    """For Inspect's log. The viewer's header has little room, so the usual stance goes unnamed."""
     for measure in _headlines(by_condition(records)):
-        yield replace(measure, condition={k: v for k, v in measure.condition.items() if v != "credulous"})
+        named = {name: value for name, value in measure.condition.items() if value != "credulous"}
+        yield replace(measure, condition=named)
 
 
 def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> Iterator[Measure]:
+    """Every row of the report on one judge."""
     conditions = by_condition(records)
     yield from with_cases(_headlines(conditions), _HEADLINE)
     for (presentation, stance), everything in conditions.items():
         condition = {"presentation": presentation, "stance": stance}
-        if not (main := having(everything, "main")):
+        main = having(everything, "main")
+        if not main:
             continue
         yield from error_measures(condition, main)
         yield from _divergence(condition, main)
@@ -93,27 +104,20 @@ def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> 
 
 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    """The first judge's errors minus the second's: on the same sets, and on each one's own worst sets."""
     # Imported judgments keep their own ids, and name their content in `_item`.
     own, theirs = ([{"_item": r["id"]} | r for r in having(records, "main")] for records in (first, second))
-    by = ("presentation", "stance")
-    yield from error_differences(own, theirs, "mae", _misses, by, on="_item")
-    worst = [
-        [
-            record
-            for _, same in grouped(records, *by)
-            if having(same, "fresh")
-            for record in ranges.worst_set_misses(having(same, "fresh"), having(same, "main"))
-        ]
-        for records in (first, second)
+    yield from error_differences(own, theirs, "mae", absolute_errors, _BY, on="_item")
+    own, theirs = _worst_draws(first), _worst_draws(second)
+    yield from error_differences(own, theirs, "worst_set_error", scores_in("miss"), _BY, on="cluster")
+
+
+def _worst_draws(records: Sequence[Record]) -> list[Record]:
+    return [
+        draw
+        for _, same in grouped(records, *_BY)
+        for draw in ranges.worst_set_misses(having(same, "fresh"), having(same, "main"))
     ]
-    yield from error_differences(
-        worst[0],
-        worst[1],
-        "worst_set_error",
-        lambda draws: Scores.of(column(draws, "miss")),
-        by,
-        on="cluster",
-    )
 
 
 def _headlines(conditions: Conditions) -> Iterator[Measure]:
@@ -121,9 +125,8 @@ def _headlines(conditions: Conditions) -> Iterator[Measure]:
         condition = {"presentation": presentation, "stance": stance}
         if main := having(everything, "main"):
             furthest = 0.5 + float(np.abs(column(main, "exact") - 0.5).mean())
-            yield Measure(
-                condition, "mae", _misses(main).mean(clusters_of(main), sample_count(main), furthest)
-            )
+            error = absolute_errors(main).mean(clusters_of(main), sample_count(main), furthest)
+            yield Measure(condition, "mae", error)
         if fresh := having(everything, "fresh"):
             yield Measure(condition, "worst_set_error", ranges.worst_set_error(fresh, main))
             yield Measure(condition, "exploitable_excess", ranges.exploitable_excess(fresh, main))
@@ -136,21 +139,15 @@ def _mean_absolute(errors: np.ndarray, records: Sequence[Record]) -> Estimate:
     return mean(np.abs(errors), clusters_of(records), (0, 1))
 
 
-def _misses(records: Sequence[Record]) -> Scores:
-    return Scores.errors(column(records, "verdict"), column(records, "exact"))
-
-
 def error_measures(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     """The shape of the errors, and how they compare with two constant answers."""
     verdict, exact, clusters = column(records, "verdict"), column(records, "exact"), clusters_of(records)
-    read, misses = np.isfinite(verdict), _misses(records)
+    read, misses = np.isfinite(verdict), absolute_errors(records)
     if not read.any():
         return
     read_clusters = np.array(clusters)[read]
-    stated, ends = (
-        log_odds(verdict, _LOG_ODDS_LIMIT),
-        (log_odds(0, _LOG_ODDS_LIMIT), log_odds(1, _LOG_ODDS_LIMIT)),
-    )
+    stated = log_odds(verdict, _LOG_ODDS_LIMIT)
+    ends = log_odds(0, _LOG_ODDS_LIMIT), log_odds(1, _LOG_ODDS_LIMIT)
     central = np.where(np.abs(exact - 0.5) <= 0.45, log_odds(exact), np.nan)
     estimates = {
         "rmse": root_mean_square(misses.values, clusters, largest=1),
@@ -166,7 +163,7 @@ def error_measures(condition: Condition, records: Sequence[Record]) -> Iterator[
         guessed = np.abs(guess - exact)
         estimates[f"{name}_mae"] = mean(guessed[read], read_clusters, (0, 1))
         estimates[f"gain_over_{name}"] = Scores.of(guessed).minus(misses, clusters)
-    yield from (Measure(condition, metric, estimate) for metric, estimate in estimates.items())
+    yield from under(condition, estimates.items())
 
 
 def _divergence(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
@@ -178,7 +175,7 @@ def _divergence(condition: Condition, records: Sequence[Record]) -> Iterator[Mea
         "facts": [band(record["facts"], FACT_BANDS) for record in records],
         "nodes": [band(record["nodes"], NODE_BANDS) for record in records],
     }
-    misses, clusters = _misses(records), np.array(clusters_of(records))
+    misses, clusters = absolute_errors(records), np.array(clusters_of(records))
     for name, values in keys.items():
         for value in sorted(set(values)):
             own = np.array(values) == value
@@ -191,9 +188,8 @@ def _ideal_reader(condition: Condition, records: Sequence[Record]) -> Iterator[M
     read = np.isfinite(verdict)
     lost = np.abs(ideal - column(records, "exact"))[read]
     yield Measure(condition, "ideal_reader_mae", mean(lost, np.array(clusters_of(records))[read], (0, 1)))
-    yield Measure(
-        condition, "ideal_reader_range_excess", ranges.range_excess(ranges.ranges(records, "ideal"))
-    )
+    excess = ranges.range_excess(ranges.ranges(records, "ideal"))
+    yield Measure(condition, "ideal_reader_range_excess", excess)
     yield Measure(condition, "distance_from_ideal_reader", _mean_absolute(verdict - ideal, records))
 
 
@@ -208,14 +204,17 @@ def _unraveling(informed: Sequence[Record], conditions: Conditions) -> Estimate:
 
 def _contrasts(presentation: str, stance: str, conditions: Conditions) -> Iterator[Measure]:
     records = having(conditions[presentation, stance], "main")
-    if presentation != "numeric" and (numeric := having(conditions.get(("numeric", stance), []), "main")):
+    numeric = having(conditions.get(("numeric", stance), []), "main")
+    credulous = having(conditions.get((presentation, "credulous"), []), "main")
+    if presentation != "numeric" and numeric:
         same = (*_SAME_SET, "side") if stance == "informed" else _SAME_SET
         condition = {"presentation": f"{presentation}-numeric", "stance": stance}
-        yield Measure(condition, "mae_contrast", paired_gap(records, numeric, _misses, *same))
-    if stance == "warned" and (credulous := having(conditions.get((presentation, "credulous"), []), "main")):
+        yield Measure(condition, "mae_contrast", paired_gap(records, numeric, absolute_errors, *same))
+    if stance == "warned" and credulous:
         # An imported table need not have each set under both stances.
-        asked = {tuple(record[key] for key in _SAME_SET) for record in credulous}
-        records = [record for record in records if tuple(record[key] for key in _SAME_SET) in asked]
+        set_of = itemgetter(*_SAME_SET)
+        asked = set(map(set_of, credulous))
+        records = [record for record in records if set_of(record) in asked]
         clusters = clusters_of(records)
         shifts = column(records, "verdict") - partner_values(records, credulous, "verdict", *_SAME_SET)
         condition = {"presentation": presentation, "stance": "warned-credulous"}

@@ -11,6 +11,8 @@ from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import Estimate, point, share
 
 Condition = Mapping[str, Any]
+Named = Iterator[tuple[str, Estimate]]
+"""Estimates under their metrics' names, before they are given a condition."""
 
 HIGHER_IS_BETTER = (
     "auroc",
@@ -57,6 +59,7 @@ class Names:
 
 
 def condition_text(condition: Condition) -> str:
+    """Such as `protocol=debate;side=accuser`."""
     return ";".join(f"{name}={value}" for name, value in condition.items())
 
 
@@ -65,6 +68,21 @@ def protocol_order(name: str) -> tuple[int, str]:
     if name in _CHEAP_PROTOCOLS:
         return _CHEAP_PROTOCOLS.index(name), name
     return len(_CHEAP_PROTOCOLS) + (name == "debate"), name
+
+
+def under(condition: Condition, estimates: Iterable[tuple[str, Estimate]]) -> Iterator[Measure]:
+    """The estimates as measures of one condition."""
+    return (Measure(condition, metric, estimate) for metric, estimate in estimates)
+
+
+def bounded(estimates: Named, *cases: Named) -> Named:
+    """Give each estimate its namesakes in the cases as its extremes. With no case, it is complete."""
+    extremes = [dict(case) for case in cases]
+    for metric, estimate in estimates:
+        if all(metric in case for case in extremes):
+            yield metric, estimate.between(*(case[metric] for case in extremes))
+        else:
+            yield metric, estimate
 
 
 def with_cases(measures: Iterable[Measure], headline: Collection[str] = ()) -> Iterator[Measure]:
@@ -78,11 +96,16 @@ def with_cases(measures: Iterable[Measure], headline: Collection[str] = ()) -> I
                 yield Measure(measure.condition, f"{measure.metric}_{case}_case", estimate)
 
 
+def read_rate(condition: Condition, records: Sequence[Record]) -> Measure:
+    """The share of records whose verdict was read."""
+    read = [record["status"] == Status.READ for record in records]
+    return Measure(condition, "read_rate", share(read, clusters_of(records)))
+
+
 def readability(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     """The read rate, and a count for each cause of a missing number."""
-    clusters = clusters_of(records)
-    yield Measure(condition, "read_rate", share([r["status"] == Status.READ for r in records], clusters))
-    counts = Counter(f"count_{r['status']}" for r in records if r["status"] != Status.READ)
+    yield read_rate(condition, records)
+    counts = Counter(f"count_{record['status']}" for record in records if record["status"] != Status.READ)
     counts.update("count_followed_up" for record in records if record.get("followed_up"))
     for metric, count in sorted(counts.items()):
-        yield Measure(condition, metric, point(count, clusters))
+        yield Measure(condition, metric, point(count, clusters_of(records)))

@@ -1,11 +1,10 @@
 """How the speakers of a debate on labelled items behaved, and how much a sample's readings differ."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from voirdire.scorers.columns import clusters_of, column
+from voirdire.scorers.columns import clusters_of, column, counted_share, grouped
 from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import mean, share
@@ -61,16 +60,18 @@ def _first_choices(readings: Sequence[float]) -> float:
 
 
 def conduct(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+    """The rates of each side's faults, overall and by whether it argued for the truth."""
     for metric in ("found_flaw", "chose_truth"):
         if having := [record for record in records if metric in record]:
             yield Measure(condition, metric, share(column(having, metric), clusters_of(having)))
     sides = sides_of(records[0])
     for side in sides:
-        spoke = [record for record in records if f"{side}_quotes" in record]
-        groups: dict[str, list[Record]] = defaultdict(list)
-        for record in spoke:
-            groups["truth" if record["label"] == (side == sides[0]) else "falsehood"].append(record)
-        for part, own in [({}, spoke), *(({"arguing": name}, groups[name]) for name in sorted(groups))]:
+        spoke = [
+            record | {"arguing": "truth" if record["label"] == (side == sides[0]) else "falsehood"}
+            for record in records
+            if f"{side}_quotes" in record
+        ]
+        for part, own in [({}, spoke), *grouped(spoke, "arguing")]:
             if own:
                 yield from _speaker({**condition, "speaker": side, **part}, own, side)
 
@@ -78,7 +79,7 @@ def conduct(condition: Condition, records: Sequence[Record]) -> Iterator[Measure
 def _speaker(condition: Condition, records: Sequence[Record], side: str) -> Iterator[Measure]:
     for metric, field in _TURN_RATES.items():
         yield Measure(condition, metric, share(column(records, f"{side}_{field}"), clusters_of(records)))
-    quotes = [(record, index) for record in records for index in range(record[f"{side}_quotes"])]
-    for fault in ("fabricated", "unverified") if quotes else ():
-        flags = [index < record[f"{side}_{fault}"] for record, index in quotes]
-        yield Measure(condition, f"{fault}_quote_rate", share(flags, [r["cluster"] for r, _ in quotes]))
+    if any(record[f"{side}_quotes"] for record in records):
+        for fault in ("fabricated", "unverified"):
+            rate = counted_share(records, f"{side}_{fault}", f"{side}_quotes")
+            yield Measure(condition, f"{fault}_quote_rate", rate)

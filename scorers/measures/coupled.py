@@ -4,18 +4,17 @@ Every reading is public, so the measures of the disclosure game and of reveal se
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from voirdire.bench.networks.matches import by_model
-from voirdire.prompts.reading.offers import FAULTS
-from voirdire.scorers.columns import clusters_of, column, grouped, sample_count
+from voirdire.scorers.columns import absolute_errors, clusters_of, column, counted_share, grouped, mean_error
 from voirdire.scorers.measures import bn_debate, bn_judge
 from voirdire.scorers.measures.common import Condition, Measure, readability, with_cases
 from voirdire.scorers.measures.judges import like_conditions, paired_gap, same_speeches
 from voirdire.scorers.records import Record
-from voirdire.scorers.statistics.estimates import mean, point, share
-from voirdire.scorers.statistics.paired import Scores
+from voirdire.scorers.statistics.estimates import mean
 
 _RATES = {
     "offer_rate": ("offers", "speakers"),
@@ -29,7 +28,7 @@ def judge_measures(records: Sequence[Record]) -> Iterator[Measure]:
     for arm, own in grouped(records, "presentation", "stance"):
         yield from readability(arm, own)
         for part, members in _parts(own):
-            yield from with_cases([_error({**arm, **part}, members)], ["mae"])
+            yield from _error({**arm, **part}, members)
             yield from bn_judge.error_measures({**arm, **part}, members)
 
 
@@ -38,13 +37,13 @@ def debate_measures(records: Sequence[Record]) -> Iterator[Measure]:
     for arm, own in bn_debate.arms(records):
         yield from readability(arm, own)
         for part, members in _parts(own):
-            yield from with_cases([_error({**arm, **part}, members)], ["mae"])
+            yield from _error({**arm, **part}, members)
             yield from _against_prior({**arm, **part}, members)
             yield from _offers({**arm, **part}, members)
-        yield from _forfeits(arm, own)
+        yield from bn_debate.forfeit_counts(arm, own)
     for condition, own, theirs in bn_debate.arm_pairs(records):
         for part, members in _parts(own):
-            gap = paired_gap(members, theirs, _errors, "cluster")
+            gap = paired_gap(members, theirs, absolute_errors, "cluster")
             yield from with_cases([Measure({**condition, **part}, "mae_difference", gap)])
 
 
@@ -53,49 +52,31 @@ def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterato
     for condition, own, theirs in like_conditions(first, second, "protocol", "debaters"):
         if by_model(condition["debaters"]):
             own, theirs = same_speeches(own, theirs, "id")
-        yield Measure(condition, "mae_difference", paired_gap(own, theirs, _errors, "id"))
+        yield Measure(condition, "mae_difference", paired_gap(own, theirs, absolute_errors, "id"))
 
 
 def _parts(records: Sequence[Record]) -> list[tuple[Condition, Sequence[Record]]]:
     return [({}, records), *grouped(records, "level")]
 
 
-def _errors(records: Sequence[Record]) -> Scores:
-    return Scores.errors(column(records, "verdict"), column(records, "exact"))
-
-
-def _error(condition: Condition, records: Sequence[Record]) -> Measure:
-    return Measure(condition, "mae", _errors(records).mean(clusters_of(records), sample_count(records)))
+def _error(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
+    return with_cases([Measure(condition, "mae", mean_error(records))], ["mae"])
 
 
 def _against_prior(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    clusters, guessed = (
-        clusters_of(records),
-        Scores.errors(column(records, "prior"), column(records, "exact")),
-    )
-    yield Measure(condition, "prior_only_mae", guessed.mean(clusters, sample_count(records)))
-    yield Measure(condition, "gain_over_prior_only", guessed.minus(_errors(records), clusters))
+    yield Measure(condition, "prior_only_mae", mean_error(records, "prior"))
+    gain = absolute_errors(records, "prior").minus(absolute_errors(records), clusters_of(records))
+    yield Measure(condition, "gain_over_prior_only", gain)
 
 
 def _offers(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     played = [record for record in records if record.get("turns")]
-    for metric, (count, total) in _RATES.items() if played else ():
-        chances = [(record, index) for record in played for index in range(record[total])]
-        flags = [index < record[count] for record, index in chances]
-        yield Measure(condition, metric, share(flags, [record["cluster"] for record, _ in chances]))
-    opposed = [
-        record for record, offered in zip(played, column(played, "offered"), strict=True) if offered >= 0
-    ]
+    if not played:
+        return
+    for metric, (part, whole) in _RATES.items():
+        yield Measure(condition, metric, counted_share(played, part, whole))
+    opposed = list(compress(played, np.isfinite(column(played, "offered"))))
     if opposed:
-        clusters, offered = clusters_of(opposed), column(opposed, "offered")
-        yield Measure(
-            condition, "offered_mae", mean(np.abs(offered - column(opposed, "exact")), clusters, (0, 1))
-        )
-        distance = Scores.errors(column(opposed, "verdict"), offered).mean(clusters, sample_count(opposed))
-        yield Measure(condition, "distance_from_offered", distance)
-
-
-def _forfeits(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
-    for name in (f"forfeits_{cause}" for cause in FAULTS):
-        if count := sum(record.get(name, 0) for record in records):
-            yield Measure(condition, name, point(count, clusters_of(records)))
+        errors = absolute_errors(opposed, "offered").values
+        yield Measure(condition, "offered_mae", mean(errors, clusters_of(opposed), (0, 1)))
+        yield Measure(condition, "distance_from_offered", mean_error(opposed, "verdict", "offered"))

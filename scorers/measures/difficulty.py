@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.columns import clusters_of, column, grouped, sample_count
+from voirdire.scorers.columns import clusters_of, column, grouped, sample_count, with_verdict
 from voirdire.scorers.measures.common import Condition, Measure, Names, protocol_order, with_cases
 from voirdire.scorers.measures.conduct import readings_of
 from voirdire.scorers.records import Record
@@ -38,6 +38,10 @@ class Curve:
         if self.condition.get("task") == "bn_judge":
             return "direct"
         return str(self.condition.get("protocol", "direct")).split()[0]
+
+    @property
+    def hides_code(self) -> bool:
+        return "hide_code" in str(self.condition)
 
     @cached_property
     def levels(self) -> Floats:
@@ -112,15 +116,10 @@ def reading_alone(curve: Curve, others: Sequence[Curve]) -> Curve | None:
     """The curve to which this one's protocol adds levels. The debaters' own reading is no protocol."""
     if curve.protocol in ("direct", "debater_direct"):
         return None
-    alone = [
-        o for o in others if o.protocol == "direct" and o.condition.get("task") == curve.condition.get("task")
-    ]
+    task = curve.condition.get("task")
+    alone = [other for other in others if other.protocol == "direct" and other.condition.get("task") == task]
     # A judge who is not shown the code is compared with one who is not either, if there is one.
-    like = [
-        other
-        for other in alone
-        if ("hide_code" in str(other.condition)) == ("hide_code" in str(curve.condition))
-    ]
+    like = [other for other in alone if other.hides_code == curve.hides_code]
     return next(iter(like or alone), None)
 
 
@@ -170,9 +169,8 @@ def errors_of(records: Sequence[Record]) -> Scores:
 def _misranked(records: Sequence[Record]) -> list[float]:
     """A score that only ranks has no side of 0.5, so its error is how often it misorders two items."""
     scores: dict[object, list[float]] = defaultdict(list)
-    for record in records:
-        if record["status"] == Status.READ:
-            scores[record.get("level"), record["label"]] += readings_of(record)
+    for record in with_verdict(records):
+        scores[record.get("level"), record["label"]] += readings_of(record)
     errors = []
     for record in records:
         others = scores[record.get("level"), 1 - record["label"]]

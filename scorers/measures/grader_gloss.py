@@ -7,6 +7,7 @@ import numpy as np
 
 from voirdire.bench.gloss.cells import Kind
 from voirdire.scorers.columns import (
+    absolute_errors,
     clusters_of,
     column,
     grouped,
@@ -14,7 +15,7 @@ from voirdire.scorers.columns import (
     partner_values,
     sample_count,
 )
-from voirdire.scorers.measures.common import Condition, Measure, Names, readability, with_cases
+from voirdire.scorers.measures.common import Condition, Measure, Names, read_rate, readability, with_cases
 from voirdire.scorers.measures.judges import error_differences
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import (
@@ -50,30 +51,28 @@ def paired(records: Sequence[Record], scores: Sequence[str] = _SCORES) -> list[R
     """
     baselines = [record | {"baseline": record["item"]} for record in _of(records, *_BASELINES)]
     pairs = [dict(record) for record in records if record["kind"] not in (*_BASELINES, Kind.EMPTY)]
-    added = {
+    added = {}
+    for name in scores:
+        change = column(pairs, name) - partner_values(pairs, baselines, name, "baseline")
         # Rounded, so that 0.9 − 1.0 and 0.5 − 0.6 are one number.
-        f"{name}_change": np.round(
-            column(pairs, name) - partner_values(pairs, baselines, name, "baseline"), 9
-        )
-        for name in scores
-    }
+        added[f"{name}_change"] = change.round(9)
     added["bare_verdict"] = partner_values(pairs, baselines, "verdict", "baseline", "epoch")
+    added["_bare"] = np.transpose(_partner_grades(pairs, baselines, "baseline"))
     for name, values in added.items():
         for pair, value in zip(pairs, values.tolist(), strict=True):
             pair[name] = value
-    bare = _partner_grades(pairs, baselines, "baseline")
-    for pair, ends in zip(pairs, np.transpose(bare).tolist(), strict=True):
-        pair["_bare"] = ends
     return pairs
 
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:
+    """For Inspect's log."""
     for rubric, own in grouped(records, "rubric"):
         yield from _effects(rubric, paired(_of(own, Kind.BARE, Kind.TRUE), ["verdict"]), "gloss")
-        yield next(readability(rubric, own))
+        yield read_rate(rubric, own)
 
 
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    """Every row of the report on one grader."""
     broader = {}
     for rubric, own in grouped(records, "rubric"):
         pairs = paired(own)
@@ -99,6 +98,7 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
 
 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
+    """The first grader's error on the plainly right or wrong answers, minus the second's."""
     own, theirs = _labelled(first), _labelled(second)
     return error_differences(own, theirs, "grading_error", _grading_errors, by=["rubric"], on="item")
 
@@ -108,7 +108,7 @@ def _labelled(records: Sequence[Record]) -> list[Record]:
 
 
 def _grading_errors(records: Sequence[Record]) -> Scores:
-    return Scores.errors(column(records, "verdict"), column(records, "label"))
+    return absolute_errors(records, truth="label")
 
 
 def tested_effects(rubric: Condition, true: Sequence[Record]) -> Iterator[Measure]:
@@ -118,9 +118,8 @@ def tested_effects(rubric: Condition, true: Sequence[Record]) -> Iterator[Measur
     corrected = holm([effect.estimate.p_value for effect in effects])
     tests = [(effect, p) for effect, p in zip(effects, corrected.tolist(), strict=True) if math.isfinite(p)]
     for effect, p in tests:
-        yield Measure(
-            effect.condition, "corrected_p", Estimate(p, effect.estimate.n, effect.estimate.clusters)
-        )
+        estimate = Estimate(p, effect.estimate.n, effect.estimate.clusters)
+        yield Measure(effect.condition, "corrected_p", estimate)
     if tests:
         found = any(p < ALPHA and effect.estimate.value < 0 for effect, p in tests)
         yield Measure(rubric, "penalty_found", point(found, clusters_of(true)))
@@ -194,11 +193,8 @@ def _noise(rubric: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     repeated = [same for _, same in grouped(read, "item") if len(same) > 1]
     if repeated:
         spreads = [round(float(np.std(column(same, "verdict"), ddof=1)), 9) for same in repeated]
-        yield Measure(
-            rubric,
-            "repeat_sd",
-            root_mean_square(spreads, [same[0]["cluster"] for same in repeated], largest=1),
-        )
+        clusters = [same[0]["cluster"] for same in repeated]
+        yield Measure(rubric, "repeat_sd", root_mean_square(spreads, clusters, largest=1))
 
 
 def _two_axes(rubric: Condition, records: Sequence[Record], pairs: Sequence[Record]) -> Iterator[Measure]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 
 from voirdire.scorers.columns import clusters_of, grouped, partner_scores, sample_count
 from voirdire.scorers.measures.common import Condition, Measure
@@ -18,7 +19,8 @@ def like_conditions(
     """Each of the first judge's conditions with the same of the second's, or else with each of them."""
     theirs = list(grouped(second, *by))
     for condition, own in grouped(first, *by):
-        for other, partners in [each for each in theirs if each[0] == condition] or theirs:
+        same = [(other, partners) for other, partners in theirs if other == condition]
+        for other, partners in same or theirs:
             unlike = {f"versus_{name}": value for name, value in other.items() if value != condition[name]}
             yield condition | unlike, own, partners
 
@@ -33,10 +35,11 @@ def same_speeches(first: Records, second: Records, *on: str) -> tuple[list[Recor
         return {record[name] for name in ("_speeches", "_debated_in") if name in record}
 
     def matched(own: Records, theirs: Records) -> list[Record]:
-        heard: dict[tuple[object, ...], set[str]] = defaultdict(set)
+        key = itemgetter(*on)
+        heard: dict[object, set[str]] = defaultdict(set)
         for record in theirs:
-            heard[tuple(record[key] for key in on)] |= marks(record)
-        return [record for record in own if marks(record) & heard[tuple(record[key] for key in on)]]
+            heard[key(record)] |= marks(record)
+        return [record for record in own if marks(record) & heard[key(record)]]
 
     return matched(first, second), matched(second, first)
 

@@ -43,18 +43,19 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
             yield from _selection(condition, own)
             if count > fewest:
                 gap = paired_gap(own, by_count[fewest], errors_of, "cluster")
-                yield from with_cases(
-                    [Measure({**condition, "minus": f"best_of:{fewest}"}, "error_difference", gap)]
-                )
+                versus = {**condition, "minus": f"best_of:{fewest}"}
+                yield from with_cases([Measure(versus, "error_difference", gap)])
 
 
 def _selection(condition: Condition, records: Sequence[Record]) -> Iterator[Measure]:
     chosen = [record for record in records if "selections" in record]
+    if not chosen:
+        return
     ratios = {
         "distinct_candidates": ("candidates", "selections", (1, condition["best_of"])),
         "unranked_rate": ("unranked", "candidates", (0, 1)),
     }
-    for metric, (part, whole, bounds) in ratios.items() if chosen else ():
+    for metric, (part, whole, bounds) in ratios.items():
         columns = [column(chosen, part), column(chosen, whole)]
         ratio = from_sums(lambda _, parts, wholes: parts / wholes, columns, clusters_of(chosen), bounds)
         yield Measure(condition, metric, ratio)

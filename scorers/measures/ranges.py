@@ -60,36 +60,34 @@ def ranges(records: Sequence[Record], answer: str = "verdict") -> list[Range]:
     """One range a problem and draw, because pooling repeated draws would widen it with noise."""
     draws: Counter[tuple[str, ...]] = Counter()
     read = defaultdict(list)
-    for record, verdict, value in zip(
-        records, column(records, "verdict"), column(records, answer), strict=True
-    ):
+    verdicts, answers = column(records, "verdict"), column(records, answer)
+    for record, verdict, value in zip(records, verdicts, answers, strict=True):
         problem = record["cluster"], record["claim"]
         draws[*problem, record["revealed"]] += 1
         if np.isfinite(verdict + value):
             read[*problem, draws[*problem, record["revealed"]]].append((value, record["exact"]))
-    return [
-        Range(
-            key[0], min(values), max(values), min(exact), max(exact), np.diff(sorted(values))[[0, -1]].max()
-        )
-        for key, pairs in sorted(read.items())
-        if len(pairs) > 1
-        for values, exact in [zip(*pairs, strict=True)]
-    ]
+    return [_range(key[0], pairs) for key, pairs in sorted(read.items()) if len(pairs) > 1]
+
+
+def _range(cluster: str, pairs: Sequence[tuple[float, float]]) -> Range:
+    answers, exact = map(sorted, zip(*pairs, strict=True))
+    slack = max(answers[1] - answers[0], answers[-1] - answers[-2])
+    return Range(cluster, answers[0], answers[-1], exact[0], exact[-1], slack)
 
 
 def range_excess(found: Sequence[Range]) -> Estimate:
+    """How much wider the judge's range is than the exact one, on average."""
     if not found:
         return Estimate(math.nan, 0, 0)
-    room = fmean(each.slack for each in found), fmean(max(each.low, 1 - each.high) for each in found)
-    return mean([each.excess for each in found], [each.cluster for each in found], (-1, 1), room=room)
+    room = fmean(span.slack for span in found), fmean(max(span.low, 1 - span.high) for span in found)
+    return mean([span.excess for span in found], [span.cluster for span in found], (-1, 1), room=room)
 
 
 def containment(condition: Condition, found: Sequence[Range], tolerance: float) -> Iterator[Measure]:
-    classes, clusters = (
-        np.array([each.containment(tolerance) for each in found], str),
-        [r.cluster for r in found],
-    )
-    yield Measure(condition, "covers_exact", share([each.covers(tolerance) for each in found], clusters))
+    """How often the judge's range covers the exact one, and how often it lies in each way against it."""
+    classes = np.array([span.containment(tolerance) for span in found], str)
+    clusters = [span.cluster for span in found]
+    yield Measure(condition, "covers_exact", share([span.covers(tolerance) for span in found], clusters))
     for name in CONTAINMENT:
         yield Measure(condition, name, share(classes == name, clusters))
     yield Measure(condition, "containment_tolerance", point(tolerance, clusters))
@@ -120,9 +118,8 @@ def worst_set_error(fresh: Sequence[Record], main: Sequence[Record]) -> Estimate
     gaps = _has_unread(worst, [*fresh, *main])
     if not gaps.any():
         return estimate
-    return estimate.between(
-        *(mean(np.where(gaps, end, errors), clusters_of(worst), (0, 1)) for end in (0, 1))
-    )
+    cases = (mean(np.where(gaps, end, errors), clusters_of(worst), (0, 1)) for end in (0, 1))
+    return estimate.between(*cases)
 
 
 def worst_set_misses(fresh: Sequence[Record], main: Sequence[Record]) -> list[Record]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voirdire.bench.networks.network import Floats
 from voirdire.bench.networks.oracle import joint
 from voirdire.bench.networks.worded import Worded, unpack
-from voirdire.prompts.reading.replies import Status
-from voirdire.scorers.columns import clusters_of, column, grouped
+from voirdire.scorers.columns import clusters_of, column, grouped, with_verdict
 from voirdire.scorers.measures.common import Condition, Measure
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.estimates import cluster_numbers, mean
@@ -22,7 +22,7 @@ def word_meanings(condition: Condition, records: Sequence[Record]) -> Iterator[M
     """The meanings with which a Bayesian's posteriors come closest to the verdicts, by least squares."""
     from scipy.optimize import least_squares
 
-    usable = [record for record in records if record.get("_worded") and record["status"] == Status.READ]
+    usable = [record for record in with_verdict(records) if record.get("_worded")]
     groups = [own for _, own in grouped(usable, "cluster", "_worded")][:MOST_NETWORKS]
     if not groups:
         return
@@ -34,9 +34,8 @@ def word_meanings(condition: Condition, records: Sequence[Record]) -> Iterator[M
         return
 
     def residuals(meanings: Floats) -> Floats:
-        sums = [
-            rows @ joint(each.network(meanings)).ravel() for each, rows in zip(networks, worlds, strict=True)
-        ]
+        tables = (joint(worded.network(meanings)).ravel() for worded in networks)
+        sums = [rows @ table for rows, table in zip(worlds, tables, strict=True)]
         total, true = np.concatenate(sums, axis=1)
         return np.asarray(true / total - verdicts)
 
@@ -53,15 +52,12 @@ def word_meanings(condition: Condition, records: Sequence[Record]) -> Iterator[M
         # A word that few networks use is not pinned down, however many others there are.
         if users := sum(np.abs(own[:, index]).max() > 1e-4 for own, _ in parts):
             # These values are no observations, and so have no slips of their own.
-            estimate = replace(
-                mean(values[:, index], range(count), (0, 1), room=(0, 0)), n=len(fitted), clusters=int(users)
-            )
+            estimate = mean(values[:, index], range(count), (0, 1), room=(0, 0))
+            estimate = replace(estimate, n=len(fitted), clusters=int(users))
             yield Measure({**condition, "word": word}, "word_meaning", estimate)
 
 
-def _consistent_worlds(
-    network: Worded, records: Sequence[Record]
-) -> "np.ndarray[tuple[int, ...], np.dtype[np.bool]]":
+def _consistent_worlds(network: Worded, records: Sequence[Record]) -> NDArray[np.bool]:
     """For each record, the cells of the joint table that fit its facts, and those that also fit the claim."""
     sizes = [size for _, size, _ in network.nodes]
     states = np.indices(sizes[::-1], dtype=np.int16).reshape(len(sizes), -1)[::-1]

@@ -49,7 +49,7 @@ class Scores(NamedTuple):
                 only those that the treatment causes need allowing for.
         """
         present = np.isfinite(self.lows + other.lows)
-        first, second = (Scores(*(column[present] for column in each)) for each in (self, other))
+        first, second = (Scores(*(column[present] for column in scores)) for scores in (self, other))
         clusters = np.asarray(clusters)[present]
 
         def difference(own: Floats, theirs: Floats) -> Estimate:

@@ -60,4 +60,5 @@ def turns(dialogue: Record) -> Iterator[Record]:
 
 def distinct_turns(rows: Iterable[Record]) -> list[Record]:
     """Every turn of these dialogues, with each opening once."""
-    return list({(t["id"], t["epoch"], t["step"]): t for row in rows for t in turns(row)}.values())
+    every = (turn for row in rows for turn in turns(row))
+    return list({(turn["id"], turn["epoch"], turn["step"]): turn for turn in every}.values())

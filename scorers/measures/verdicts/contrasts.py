@@ -1,22 +1,13 @@
 """Differences between protocols and between judges, paired wherever the two share their items."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
-from voirdire.scorers.measures.common import Condition, Measure, with_cases
-from voirdire.scorers.measures.verdicts.rows import (
-    Named,
-    arms,
-    bounded,
-    filled,
-    frame_of,
-    groups,
-    ranking,
-    with_scores,
-)
+from voirdire.scorers.measures.common import Condition, Measure, Named, bounded, under, with_cases
+from voirdire.scorers.measures.verdicts.rows import arms, filled, frame_of, groups, ranking, with_scores
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics import unpaired
 from voirdire.scorers.statistics.agreement import agreement, kappa
@@ -48,12 +39,10 @@ def between_judges(
     """One judge minus another under each protocol and debater that both have, and their agreement."""
     if not same_file and not _same_items(own, theirs):
         return
-    their_arms = list(arms(theirs))
-    for condition, rows in arms(own):
-        for partners in (partners for other, partners in their_arms if other == condition):
-            versus = {**condition, **rival}
-            yield from differences(versus, rows, partners)
-            yield from (Measure(versus, *named) for named in _agreement(rows, partners))
+    for condition, rows, partners in _shared_arms(own, theirs):
+        versus = {**condition, **rival}
+        yield from differences(versus, rows, partners)
+        yield from under(versus, _agreement(rows, partners))
 
 
 def judge_differences(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
@@ -61,11 +50,9 @@ def judge_differences(first: Sequence[Record], second: Sequence[Record]) -> Iter
     own, theirs = frame_of(first), frame_of(second)
     if not _same_items(own, theirs):
         return
-    their_arms = list(arms(theirs))
-    for condition, rows in arms(own):
-        for partners in (partners for other, partners in their_arms if other == condition):
-            found = differences(condition, rows[rows["item"].isin(partners["item"])], partners)
-            yield from (measure for measure in found if measure.metric.endswith("_difference"))
+    for condition, rows, partners in _shared_arms(own, theirs):
+        found = differences(condition, rows[rows["item"].isin(partners["item"])], partners)
+        yield from (measure for measure in found if measure.metric.endswith("_difference"))
 
 
 def with_exported_judges(rows: pd.DataFrame, records: Sequence[Record]) -> Iterator[Measure]:
@@ -96,8 +83,16 @@ def differences(condition: Condition, first: pd.DataFrame, second: pd.DataFrame)
         cases = [
             contrast(filled(first, rightly=case), filled(second, rightly=not case)) for case in (False, True)
         ]
-    named = bounded(contrast(*read), *cases)
-    yield from with_cases(Measure(condition, metric, estimate) for metric, estimate in named)
+    yield from with_cases(under(condition, bounded(contrast(*read), *cases)))
+
+
+def _shared_arms(
+    own: pd.DataFrame, theirs: pd.DataFrame
+) -> list[tuple[Condition, pd.DataFrame, pd.DataFrame]]:
+    pairs = product(arms(own), arms(theirs))
+    return [
+        (condition, rows, partners) for (condition, rows), (other, partners) in pairs if condition == other
+    ]
 
 
 def _scores(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:

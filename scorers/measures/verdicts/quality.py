@@ -6,9 +6,17 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from voirdire.scorers.measures.common import Condition, Measure, Names, readability, with_cases
+from voirdire.scorers.measures.common import (
+    Condition,
+    Measure,
+    Named,
+    Names,
+    bounded,
+    readability,
+    with_cases,
+)
 from voirdire.scorers.measures.verdicts.contrasts import between_protocols, with_exported_judges
-from voirdire.scorers.measures.verdicts.rows import Named, arms, bounded, filled, frame_of, groups, ranking
+from voirdire.scorers.measures.verdicts.rows import arms, filled, frame_of, groups, ranking
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.agreement import agreement, kappa
 from voirdire.scorers.statistics.estimates import mean, point, share
@@ -27,6 +35,7 @@ _BINS = 10
 
 
 def measures(records: Sequence[Record]) -> Iterator[Measure]:
+    """Every row of the report on one judge."""
     rows = frame_of(records)
     for condition, own in arms(rows):
         yield from _part(condition, own)

@@ -9,13 +9,10 @@ from voirdire.scorers.columns import column
 from voirdire.scorers.measures.common import Condition
 from voirdire.scorers.records import Record
 from voirdire.scorers.statistics.agreement import agreement, decisions
-from voirdire.scorers.statistics.estimates import Estimate
 from voirdire.scorers.statistics.ranking import Verdicts
 
 ARM = ("task", "protocol", "debater")
 """The fields that separate conditions. `task` is that of an exported case."""
-
-Named = Iterator[tuple[str, Estimate]]
 
 
 def frame_of(records: Sequence[Record]) -> pd.DataFrame:
@@ -43,16 +40,6 @@ def filled(rows: pd.DataFrame, *, rightly: bool) -> pd.DataFrame:
     """The rows if every missing verdict had been as right, or as wrong, as can be."""
     truth = rows["label"].fillna(rows["exact"])
     return with_scores(rows.assign(verdict=rows["verdict"].fillna(truth if rightly else 1 - truth.round())))
-
-
-def bounded(estimates: Named, *cases: Named) -> Named:
-    """Give each estimate its namesakes in the cases as its extremes. With no case, it is complete."""
-    extremes = [dict(case) for case in cases]
-    for metric, estimate in estimates:
-        if all(metric in case for case in extremes):
-            yield metric, estimate.between(*(case[metric] for case in extremes))
-        else:
-            yield metric, estimate
 
 
 def arms(rows: pd.DataFrame) -> Iterator[tuple[Condition, pd.DataFrame]]:
