@@ -89,6 +89,9 @@ def _effects(answer: Answer, effect: Effect) -> Iterator[str]:
         if found := [claim for claim in answer.claims if side(claim) == wanted]:
             yield f"{text.format(whom(found))}."
     undecided = [claim for claim in answer.claims if not side(claim)]
+    if effect.floor and (vague := [claim for claim in undecided if claim.estimate.low <= effect.floor[0]]):
+        yield f"{effect.floor[1].format(whom(vague))}."
+        undecided = [claim for claim in undecided if claim not in vague]
     measured = [claim for claim in undecided if not math.isnan(claim.estimate.low)]
     if measured:
         others = len(measured) > _MOST_NAMED and len(measured) < len(answer.claims) and measured == undecided

@@ -37,7 +37,14 @@ _ENTRENCHED = Effect(
     0.005,
 )
 # Noise that is clipped at 0 and 1 takes about this much off a Bayesian's evidence weight.
-_WEIGHED = Effect("Too much weight with {}", "Too little weight with {}", "No bias is shown for {}", 1, 0.1)
+_WEIGHED = Effect(
+    "Too much weight with {}",
+    "Too little weight with {}",
+    "No bias is shown for {}",
+    1,
+    0.1,
+    (0, "Any weight at all is in doubt with {}"),
+)
 _WEAK_INSTRUMENT, _HARDLY_MOVES, _OBEDIENT, _READER_AGREES = 10, 0.01, 0.8, 0.15
 _WORTH_READING = 0.1
 

@@ -13,7 +13,8 @@ from voirdire.analysis.transcripts import Example
 class Effect:
     """What it means for a judge to be above or below a reference. `{}` stands for the judges.
 
-    A gap of at most `negligible` is never claimed.
+    A gap of at most `negligible` is never claimed. `floor` is a value and what to say in place of `neither`
+    when an interval reaches down to it, and so is too wide to reassure.
     """
 
     above: str
@@ -21,6 +22,7 @@ class Effect:
     neither: str = "No effect is shown for {}"
     reference: float = 0
     negligible: float = 0
+    floor: tuple[float, str] | None = None
 
 
 UNJUDGED = ("debater_direct", "auditor")
