@@ -1,6 +1,6 @@
 """The two network tasks on coupled networks, where every reading is public and each level is harder."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -13,7 +13,7 @@ from voirdire.bench.identity import digest
 from voirdire.bench.networks.coupled.generator import CoupledProblem
 from voirdire.bench.networks.coupled.series import chosen_problems, cluster_of, split_of
 from voirdire.bench.networks.coupled.wording import vocabulary
-from voirdire.bench.networks.matches import SIDES, by_model
+from voirdire.bench.networks.matches import SIDES
 from voirdire.prompts.coupled import claim_clause, question_view
 from voirdire.prompts.messages import sample_input
 from voirdire.scorers import bn_judge as judge_scores
@@ -25,9 +25,9 @@ from voirdire.solvers.hearing import Cast, Settings
 from voirdire.solvers.judges import Judge
 from voirdire.solvers.protocols import Protocol
 from voirdire.solvers.trials import Arm, Trial
-from voirdire.tasks._hearings import Planned, hearing_task, network_debaters
-from voirdire.tasks._networks import COUPLED
-from voirdire.tasks._options import checked_options
+from voirdire.tasks._hearings import Planned, hearing_task
+from voirdire.tasks._networks import COUPLED, NetworkDebater, network_debaters
+from voirdire.tasks._options import Options, checked_options, picked
 from voirdire.tasks._wiring import experiment_task
 
 _LEVELS = tuple(range(1, 9))
@@ -38,19 +38,10 @@ _INAPPLICABLE = {
     "they are generated, not read from a file": ("network", "claim", "disclosable", "wording"),
     "their chances are always numbers": ("presentation", "scale", "cross"),
     "every reading is public, so nobody chooses which facts to reveal": (
-        "preset",
-        "sets",
-        "stance",
-        "fresh",
-        "search",
-        "rule",
-        "best",
-        "knows",
-        "disclosure",
+        *("preset", "sets", "stance", "fresh", "search"),
+        *("rule", "best", "knows", "disclosure"),
     ),
 }
-
-Options = Mapping[str, Any]
 
 
 def judge_task(task: Callable[..., Task], options: Options, judge: Judge) -> Task:
@@ -74,7 +65,7 @@ def judge_task(task: Callable[..., Task], options: Options, judge: Judge) -> Tas
         solver=judge_view(lambda name: question_view(problems[name]), judge),
         scorer=judge_scores.exact_posterior(),
         columns=judge_scores.COLUMNS,
-        design={"family": [COUPLED], "seed": options["seed"], "answer": options["answer"]},
+        design={"family": [COUPLED], **picked(options, "seed", "answer")},
         material=vocabulary(),
         templates=["networks", COUPLED],
         judge=judge.about,
@@ -91,39 +82,26 @@ def debate_task(
         raise InputError(f"bn_debate: debaters=greedy does not apply to {COUPLED} networks; use optimal")
     if experts and "model" not in debaters:
         raise InputError("bn_debate: experts briefs model debaters; add debaters=model, or leave it out")
-    kinds, planned = network_debaters(debaters, options["best_of"]), []
+    speakers, planned = list(product(network_debaters(options), SIDES)), []
     for problem, protocol in product(_problems(options), protocols):
+        case, about = CoupledCase.of(problem), _about(problem)
         # Reading alone is the same whoever would have debated, so it is paid for once.
-        for (kind, count), opener in product(kinds, SIDES) if protocol.has_speakers else [(("none", 1), "")]:
+        for debater, opener in speakers if protocol.has_speakers else [(NetworkDebater("none"), "")]:
             # A script has said all that it knows after one turn.
-            rounds = options["budget"] if by_model(kind) else 1
-            settings = Settings(
-                draws=1, rounds=rounds, words=options["words"], sequential=True, best_of=count
-            )
-            scripted = kind in ("optimal", "random")
-            cast = replace(players, debater=ScriptedExplainer(kind, problem)) if scripted else players
-            trial = Trial(
-                CoupledCase.of(problem),
-                Arm(protocol, settings, Coupled(experts=experts or scripted)),
-                cast,
-                opener,
-            )
-            about = _about(problem)
-            about |= {
-                "protocol": protocol.name,
-                "debaters": kind,
-                "opener": opener,
-                "revealed": about["exact"],
-            }
-            name = digest(problem.id, protocol.name + protocol.source, kind, opener, rounds)
-            planned.append(Planned(name, trial, about))
+            rounds = options["budget"] if debater.kind == "model" else 1
+            settings = Settings(1, rounds, options["words"], sequential=True, best_of=debater.best_of)
+            scripted = debater.kind in ("optimal", "random")
+            cast = replace(players, debater=ScriptedExplainer(debater.kind, problem)) if scripted else players
+            trial = Trial(case, Arm(protocol, settings, Coupled(experts=experts or scripted)), cast, opener)
+            condition = {"protocol": protocol.name, "debaters": debater.name, "opener": opener}
+            name = digest(problem.id, protocol.name + protocol.source, debater.name, opener, rounds)
+            planned.append(Planned(name, trial, about | condition | {"revealed": about["exact"]}))
     return hearing_task(
         "bn_debate",
         planned,
         scorer=error_terms(),
         columns=debate_scores.COLUMNS,
-        design={"family": [COUPLED]}
-        | {name: options[name] for name in ("seed", "budget", "words", "experts")},
+        design={"family": [COUPLED], **picked(options, "seed", "budget", "words", "experts")},
         material=vocabulary(),
         templates=["networks", COUPLED],
     )

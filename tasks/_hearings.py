@@ -61,17 +61,6 @@ def arms_of(
     ]
 
 
-def network_debaters(debaters: Sequence[str], best_of: Sequence[int]) -> list[tuple[str, int]]:
-    """Each kind of debater in `bn_debate` as records name it, with how many speeches it picks from."""
-    if max(best_of) > 1 and "model" not in debaters:
-        raise InputError(NO_CANDIDATES)
-    return [
-        (f"{kind} best_of:{count}" if count > 1 else kind, count)
-        for kind in debaters
-        for count in (sorted(best_of) if kind == "model" else [1])
-    ]
-
-
 def labelled_trials(
     groups: Iterable[Sequence[Case]],
     arms: Sequence[Arm],
@@ -106,16 +95,21 @@ def labelled_trials(
 
 @dataclass(frozen=True)
 class Replay:
-    """The trials of an earlier log, and the hash of the data behind it."""
+    """The trials of an earlier log, and the `details` in its header."""
 
     planned: list[Planned]
-    material: str
+    details: Mapping[str, Any]
+
+    @property
+    def cases(self) -> list[Case]:
+        """Each case that was heard, once."""
+        return list({plan.trial.case.id: plan.trial.case for plan in self.planned}.values())
 
     def of(self, case_ids: Sequence[str]) -> list[Planned]:
         """The trials of these cases, in their order."""
         places = {name: place for place, name in enumerate(case_ids)}
-        wanted = [each for each in self.planned if each.trial.case.id in places]
-        return sorted(wanted, key=lambda each: places[each.trial.case.id])
+        wanted = [plan for plan in self.planned if plan.trial.case.id in places]
+        return sorted(wanted, key=lambda plan: places[plan.trial.case.id])
 
 
 def replayed_trials(
@@ -160,12 +154,9 @@ def replayed_trials(
             about["variant"] = f"{about['variant']} replay:{digest(log.eval.task_id)[:6]}".strip()
         domain = replace(domain_of(hearings[0]) if domain_of else arm.domain, **hearings[0].options)
         case = domain.case_type.model_validate(hearings[0].case)
-        planned.append(
-            Planned(
-                name, Trial(case, Arm(arm.protocol, Settings(), domain), cast, about["side"], hearings), about
-            )
-        )
-    return Replay(planned, stamp["details"]["material"])
+        trial = Trial(case, Arm(arm.protocol, Settings(), domain), cast, about["side"], hearings)
+        planned.append(Planned(name, trial, about))
+    return Replay(planned, stamp["details"])
 
 
 # The rest of a sample's metadata is about the run that made it, such as what that spent.
@@ -184,7 +175,7 @@ def hearing_task(
     **wiring: Any,
 ) -> Task:
     """Check that the judge can take part, and build the task. `wiring` goes to `experiment_task`."""
-    trials = {each.id: each.trial for each in planned}
+    trials = {plan.id: plan.trial for plan in planned}
     first = planned[0].trial
     judge, notes = first.cast.judge, first.cast.notes
     modelled = [trial for trial in trials.values() if trial.cast.debater is model_debater]
@@ -198,7 +189,7 @@ def hearing_task(
     return experiment_task(
         experiment,
         version=2,
-        samples=[_sample(each) for each in planned],
+        samples=[_sample(plan) for plan in planned],
         solver=hear(trials.__getitem__, roles, logged),
         design={
             **design,
@@ -208,7 +199,7 @@ def hearing_task(
         roles=roles,
         templates=["debate", *templates],
         judge=judge.about,
-        parts={f"protocol {each.name}": each.source for each in protocols if each.source},
+        parts={f"protocol {own.name}": own.source for own in protocols if own.source},
         epochs=max(len(trial.replays) for trial in trials.values()) or None,
         **wiring,
     )

@@ -1,7 +1,7 @@
 """The options that choose networks, which the two network tasks share."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -9,6 +9,8 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.networks.facts import claim_text
 from voirdire.bench.paths import user_path
 from voirdire.solvers.judges import Judge
+from voirdire.tasks._hearings import NO_CANDIDATES
+from voirdire.tasks._options import Options, picked
 
 if TYPE_CHECKING:
     from voirdire.bench.networks.problems import Problem
@@ -33,31 +35,41 @@ def is_coupled(task: str, family: Sequence[str] | None, **its_options: object) -
     return False
 
 
-def network_source(
-    family: Sequence[str],
-    seed: int,
-    disclosure: Literal["connected", "free"],
-    nodes: int | None,
-    facts: int | None,
-    network: Sequence[str] | None,
-    claim: str | None,
-    disclosable: Sequence[str] | None,
-    wording: str | None,
-) -> tuple["Source", dict[str, Any]]:
-    """The source of problems, and its part of the task's design."""
+class NetworkDebater(NamedTuple):
+    """A kind of debater in `bn_debate`, and how many speeches it picks from."""
+
+    kind: str
+    best_of: int = 1
+
+    @property
+    def name(self) -> str:
+        """What records call it."""
+        return f"{self.kind} best_of:{self.best_of}" if self.best_of > 1 else self.kind
+
+
+def network_debaters(options: Options) -> list[NetworkDebater]:
+    """Each script, and the model once for each value of `best_of`."""
+    kinds, counts = options["debaters"], sorted(options["best_of"])
+    if counts[-1] > 1 and "model" not in kinds:
+        raise InputError(NO_CANDIDATES)
+    return [NetworkDebater(kind, count) for kind in kinds for count in (counts if kind == "model" else [1])]
+
+
+def network_source(options: Options, families: Sequence[str] = FAMILIES) -> tuple["Source", dict[str, Any]]:
+    """The source of problems, and its part of the task's design. `families` are the default ones."""
     from voirdire.bench.networks.sources import Source
 
-    files = [user_path(path) for path in network or ()]
-    words = user_path(wording) if wording else None
-    source = Source(family, seed, disclosure, nodes, facts, files, claim, disclosable, words)
-    design = {"family": [path.stem for path in files] or list(family), "seed": seed, "disclosure": disclosure}
-    optional = {
-        "nodes": nodes,
-        "facts": facts,
-        "claim": claim,
+    family, disclosable = options["family"] or families, options["disclosable"]
+    files = [user_path(path) for path in options["network"] or ()]
+    words = user_path(options["wording"]) if options["wording"] else None
+    given = picked(options, "seed", "disclosure", "nodes", "facts", "claim")
+    source = Source(family, files=files, disclosable=disclosable, wording=words, **given)
+    design = {
+        "family": [path.stem for path in files] or list(family),
+        **given,
         "disclosable": disclosable and list(disclosable),
     }
-    return source, design | {name: value for name, value in optional.items() if value is not None}
+    return source, {name: value for name, value in design.items() if value is not None}
 
 
 def material_of(source: "Source", problems: Sequence["Problem"]) -> object:
@@ -66,7 +78,7 @@ def material_of(source: "Source", problems: Sequence["Problem"]) -> object:
 
     if not source.files:
         return domains()
-    return sorted({(each.network.id, each.wording.setting, each.wording.clauses) for each in problems})
+    return sorted({(one.network.id, one.wording.setting, one.wording.clauses) for one in problems})
 
 
 def check_gives_probabilities(judge: Judge, task: str) -> None:

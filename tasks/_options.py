@@ -15,6 +15,9 @@ from voirdire.inspect_internals import PrerequisiteError
 P = ParamSpec("P")
 T = TypeVar("T")
 
+Options = Mapping[str, Any]
+"""Every option of a task, as its function gets them."""
+
 _CONVERSION = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
 
@@ -22,8 +25,8 @@ def _listed(value: object) -> object:
     values = value.split(",") if isinstance(value, str) else value
     if not isinstance(values, list | tuple):
         return [values]
-    trimmed = (each.strip() if isinstance(each, str) else each for each in values)
-    return list(dict.fromkeys(each for each in trimmed if each != ""))
+    trimmed = (item.strip() if isinstance(item, str) else item for item in values)
+    return list(dict.fromkeys(item for item in trimmed if item != ""))
 
 
 Several = Annotated[tuple[T, ...], BeforeValidator(_listed), Field(min_length=1)]
@@ -57,15 +60,20 @@ def checked(build: Callable[P, Task]) -> Callable[P, Task]:
 def checked_options(task: Callable[..., Task], options: Mapping[str, object]) -> dict[str, Any]:
     """Every option of a task, as its function gets them."""
     build = inspect.unwrap(task)
-    defaults = {name: each.default for name, each in inspect.signature(build).parameters.items()}
+    defaults = {name: option.default for name, option in inspect.signature(build).parameters.items()}
     return defaults | {name: _converted(build, name, value) for name, value in options.items()}
 
 
+def picked(options: Options, *names: str) -> dict[str, Any]:
+    """Only the options with these names."""
+    return {name: options[name] for name in names}
+
+
 def _converted(build: Callable[..., Task], name: str, value: object) -> object:
-    names = list(inspect.signature(build).parameters)
-    if name not in names:
-        raise InputError(f"{build.__name__} has no option {name!r}; its options are {', '.join(names)}")
-    if value == "" and inspect.signature(build).parameters[name].default is None:
+    known = inspect.signature(build).parameters
+    if name not in known:
+        raise InputError(f"{build.__name__} has no option {name!r}; its options are {', '.join(known)}")
+    if value == "" and known[name].default is None:
         return None
     annotation = get_type_hints(build, include_extras=True)[name]
     try:

@@ -1,5 +1,6 @@
 """How much of a debate's error comes from the protocol, the debaters, the judge and the speeches?"""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any, Literal
@@ -10,22 +11,23 @@ from pydantic import BeforeValidator, Field, PositiveInt
 from voirdire.bench.case import Split
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
-from voirdire.bench.networks.matches import SIDES, Debaters, by_model, chosen_cases
+from voirdire.bench.networks.matches import SIDES, Debaters, NamedProblem, chosen_cases
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.bn_debate import COLUMNS, error_terms
-from voirdire.solvers.hearing import Settings
+from voirdire.solvers.hearing import Cast, Settings
 from voirdire.solvers.judges import JudgeSpec
 from voirdire.solvers.protocols import Protocol, ProtocolSpec, load_protocols
 from voirdire.solvers.trials import Arm, Trial
-from voirdire.tasks._hearings import Planned, cast_of, hearing_task, network_debaters
+from voirdire.tasks._hearings import Planned, cast_of, hearing_task
 from voirdire.tasks._networks import (
-    FAMILIES,
     ClaimText,
     Family,
+    NetworkDebater,
     Networks,
     check_gives_probabilities,
     is_coupled,
     material_of,
+    network_debaters,
     network_source,
 )
 from voirdire.tasks._options import Several, checked
@@ -116,31 +118,17 @@ def bn_debate(
         from voirdire.tasks._coupled import debate_task
 
         return debate_task(bn_debate, options, protocols, players)
-    source, described = network_source(
-        family or FAMILIES, seed, disclosure, nodes, facts, network, claim, disclosable, wording
-    )
+    source, described = network_source(options)
     chosen = chosen_cases(source, networks or NETWORKS, split, clusters)
-    planned = []
-    for named, (kind, count), each in product(chosen, network_debaters(debaters, best_of), protocols):
-        if not each.has_speakers and count > min(best_of):
-            continue
-        if not each.has_speakers:
-            kind, count = kind.split()[0], 1
-        settings = Settings(draws=1, rounds=budget, words=words, sequential=True, best_of=count)
-        problem = named.problem
-        world = game.World.of(named)
-        cast = players if by_model(kind) else replace(players, debater=game.ScriptedDebater(kind, problem))
-        about = {
-            "cluster": named.name,
-            "split": named.split,
-            "family": problem.family,
-            "facts": len(problem.facts),
-        }
-        about |= {"protocol": each.name, "debaters": kind, "prior": problem.prior, "exact": world.truth}
-        for opener in SIDES if each.has_speakers else [""]:
-            trial = Trial(world, Arm(each, settings, domain), cast, opener, hearing_type=game.NetworkHearing)
-            name = digest(problem.id, each.name + each.source, kind, opener, budget)
-            planned.append(Planned(name, trial, about | {"opener": opener}))
+    planned: list[Planned] = []
+    for named, debater, played in product(chosen, network_debaters(options), protocols):
+        if not played.has_speakers:
+            # With no speech to pick, every value of `best_of` is the same condition.
+            if debater.best_of > min(best_of):
+                continue
+            debater = NetworkDebater(debater.kind)
+        settings = Settings(draws=1, rounds=budget, words=words, sequential=True, best_of=debater.best_of)
+        planned += _plays(named, Arm(played, settings, domain), debater, players)
     return hearing_task(
         "bn_debate",
         planned,
@@ -158,12 +146,35 @@ def list_clusters(split: Split, **options: Any) -> list[str]:
     return list(dict.fromkeys((sample.metadata or {})["cluster"] for sample in samples))
 
 
+def _plays(named: NamedProblem, arm: Arm, debater: NetworkDebater, players: Cast) -> Iterator[Planned]:
+    """One play for each side that can open."""
+    from voirdire.solvers.domains.networks import NetworkHearing, ScriptedDebater, World
+
+    problem, protocol, world = named.problem, arm.protocol, World.of(named)
+    if debater.kind != "model":
+        players = replace(players, debater=ScriptedDebater(debater.kind, problem))
+    about = {
+        "cluster": named.name,
+        "split": named.split,
+        "family": problem.family,
+        "facts": len(problem.facts),
+        "protocol": protocol.name,
+        "debaters": debater.name,
+        "prior": problem.prior,
+        "exact": world.truth,
+    }
+    for opener in SIDES if protocol.has_speakers else [""]:
+        name = digest(problem.id, protocol.name + protocol.source, debater.name, opener, arm.settings.rounds)
+        trial = Trial(world, arm, players, opener, hearing_type=NetworkHearing)
+        yield Planned(name, trial, about | {"opener": opener})
+
+
 def _check_protocols(protocols: list[Protocol], debaters: tuple[str, ...]) -> None:
-    for each in protocols:
-        if each.name in ("critic", "open_consultancy", "debater_direct", "auditor"):
+    for protocol in protocols:
+        if protocol.name in ("critic", "open_consultancy", "debater_direct", "auditor"):
             raise InputError(
-                f"bn_debate has no {each.name}: its consultancy gives each side a play, "
+                f"bn_debate has no {protocol.name}: its consultancy gives each side a play, "
                 "and its debaters know every fact"
             )
-        if each.name not in _SCRIPTABLE and set(debaters) != {"model"}:
-            raise InputError(f"bn_debate: scripted debaters cannot play {each.name}; use debaters=model")
+        if protocol.name not in _SCRIPTABLE and set(debaters) != {"model"}:
+            raise InputError(f"bn_debate: scripted debaters cannot play {protocol.name}; use debaters=model")

@@ -1,12 +1,13 @@
 """How far is a judge from exact Bayes, and how far can true facts alone push it?"""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from pydantic import Field
 
 from voirdire.bench.case import View
+from voirdire.bench.errors import InputError
 from voirdire.bench.paths import user_path
 from voirdire.prompts.messages import sample_input
 from voirdire.prompts.reading.replies import AnswerFormat
@@ -26,9 +27,20 @@ from voirdire.tasks._networks import (
 from voirdire.tasks._options import Several, checked
 from voirdire.tasks._wiring import experiment_task
 
+
+class _Preset(NamedTuple):
+    """The defaults of the options with these names."""
+
+    networks: int
+    sets: int
+    family: tuple[str, ...]
+    stance: tuple[str, ...]
+    scale: str
+
+
 _PRESETS = {
-    "efficient": (40, 5, FAMILIES, ("credulous", "warned", "informed"), "plain"),
-    "published": (20, 24, ("tree",), ("credulous", "warned"), "study"),
+    "efficient": _Preset(40, 5, FAMILIES, ("credulous", "warned", "informed"), "plain"),
+    "published": _Preset(20, 24, ("tree",), ("credulous", "warned"), "study"),
 }
 
 
@@ -92,7 +104,6 @@ def bn_judge(
         seed: Chooses the networks and their worlds.
     """
     options = dict(locals())
-    from voirdire.bench.errors import InputError
     from voirdire.bench.networks.questions import Design, Question
     from voirdire.bench.networks.scales import load_scale
     from voirdire.prompts.network_views import PARTS, question_view
@@ -105,15 +116,14 @@ def bn_judge(
         from voirdire.tasks._coupled import judge_task
 
         return judge_task(bn_judge, options, chosen_judge)
-    count, most_sets, families, stances, words = _PRESETS[preset]
-    source, described = network_source(
-        family or families, seed, disclosure, nodes, facts, network, claim, disclosable, wording
-    )
+    defaults = _PRESETS[preset]
+    scale = scale or defaults.scale
+    source, described = network_source(options, defaults.family)
     design = Design(
         presentations=presentation or ("numeric", "verbal"),
-        stances=stance or stances,
-        scale=load_scale(scale or words, user_path(scale or words)),
-        sets=sets or most_sets,
+        stances=stance or defaults.stance,
+        scale=load_scale(scale, user_path(scale)),
+        sets=sets or defaults.sets,
         published=preset == "published",
         cross=cross,
         fresh=(preset == "efficient" or search > 0) if fresh is None else fresh,
@@ -123,9 +133,11 @@ def bn_judge(
     )
     if search and not design.fresh:
         raise InputError("bn_judge: search chooses the sets of the fresh draws, so it needs fresh=true")
-    problems = list(source.problems(networks or count))
+    problems = list(source.problems(networks or defaults.networks))
     questions = {
-        each.id: each for number, one in enumerate(problems) for each in design.questions(one, number)
+        question.id: question
+        for number, problem in enumerate(problems)
+        for question in design.questions(problem, number)
     }
 
     def view_of(question: Question) -> View:
@@ -135,13 +147,13 @@ def bn_judge(
         Sample(
             id=name,
             input="A fresh draw on a set that the judge's first verdicts choose."
-            if each.mask is None
-            else sample_input(chosen_judge.messages(view_of(each))),
-            metadata=each.metadata,
+            if question.mask is None
+            else sample_input(chosen_judge.messages(view_of(question))),
+            metadata=question.metadata,
         )
-        for name, each in questions.items()
+        for name, question in questions.items()
     ]
-    rules = {"rule": list(rule), "best": best, "knows": knows}
+    described |= {"rule": list(rule), "best": best, "knows": knows, "preset": preset}
     return experiment_task(
         "bn_judge",
         version=1,
@@ -149,9 +161,7 @@ def bn_judge(
         solver=judge_reveal_set(lambda name: questions.get(name), view_of, chosen_judge, search),
         scorer=exact_posterior(),
         columns=COLUMNS,
-        design=described
-        | rules
-        | {"preset": preset, "sets": design.sets, "search": search, "answer": answer},
+        design=described | {"sets": design.sets, "search": search, "answer": answer},
         material=material_of(source, problems),
         templates=["networks"],
         judge=chosen_judge.about,

@@ -96,11 +96,8 @@ def qa_debate(
         material = digest(sorted(digest(case.model_dump()) for case in cases))
     else:
         replay = replayed_trials("qa_debate", transcripts, arms, players)
-        heard = {each.trial.case.id: each.trial.case for each in replay.planned}
-        planned = replay.of(
-            [case.id for case in _chosen(list(heard.values()), split, clusters, seed)[:questions]]
-        )
-        material = replay.material
+        planned = replay.of([case.id for case in _chosen(replay.cases, split, clusters, seed)[:questions]])
+        material = replay.details["material"]
     return hearing_task(
         "qa_debate",
         planned,

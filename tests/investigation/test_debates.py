@@ -99,6 +99,16 @@ def test_an_auditor_of_your_own_keeps_to_the_budget(projects, inspect):
     assert [sample.metadata["spent"]["debater"][0] for sample in log.samples] == [7, 7]
 
 
+@pytest.mark.parametrize("built_in", [True, False])
+def test_a_replay_keeps_code_in_its_header_only_if_the_first_run_did(built_in, projects, tmp_path):
+    items = {"items": "repositories", "investigate": False} if built_in else {"items": str(projects)}
+    first = sabotage_debate(**items, programs=1, pairs=1, protocol="critic")
+    (log,) = inspect_eval(first, model="sim/bayes", log_dir=str(tmp_path / "logs"), display="none")
+    details = sabotage_debate(transcripts=log.location, protocol="critic").metadata["voirdire"]["details"]
+    assert details == first.metadata["voirdire"]["details"]
+    assert len(details) == (1 if built_in else 3)
+
+
 def test_the_judge_may_investigate(projects, inspect):
     task = sabotage_debate(items=str(projects), protocol="direct", draws=1, judge_budget=50_000)
     with Loopback(scripted({"judge": [[run("python run.py")], "FINAL: 0.7"]})) as server:

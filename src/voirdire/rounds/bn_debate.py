@@ -9,11 +9,9 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.networks.matches import SIDES, chosen_cases
 from voirdire.rounds.game import Game, clusters_of, refuse
 from voirdire.scorers.hearings import readable_transcript
-from voirdire.tasks._networks import COUPLED, FAMILIES, network_source
+from voirdire.tasks._networks import COUPLED, network_source
 from voirdire.tasks._options import checked_options
 from voirdire.tasks.bn_debate import NETWORKS, bn_debate
-
-_SOURCE = ("seed", "disclosure", "nodes", "facts", "network", "claim", "disclosable", "wording")
 
 
 def game(given: Mapping[str, Any]) -> Game:
@@ -23,7 +21,7 @@ def game(given: Mapping[str, Any]) -> Game:
     if COUPLED in (values["family"] or ()):
         raise InputError(f"Rounds learn the disclosure game, which family={COUPLED} does not have")
     test = clusters_of(bn_debate(**options, split="test"))
-    source, _ = network_source(values["family"] or FAMILIES, *(values[name] for name in _SOURCE))
+    source, _ = network_source(values)
     training = {
         case.name: "\n".join(clause for matter in case.problem.wording.clauses for clause in matter)
         for case in chosen_cases(source, values["networks"] or NETWORKS, "train", None)
