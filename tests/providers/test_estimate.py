@@ -195,3 +195,11 @@ def test_a_few_generated_items_stand_for_all(voirdire, options, monkeypatch):
     scaled, calls, most, tokens = total()
     monkeypatch.setattr("voirdire.runner.jobs.miniature_of", lambda _: None)
     assert scaled and total() == (False, calls, most, pytest.approx(tokens, rel=0.05))
+
+
+@pytest.mark.parametrize("programs", [1, 7])
+def test_generated_items_may_be_counted_in_programs(voirdire, programs):
+    options = f"-Titems=generated -Tlevel=1 -Tprotocol=direct -Tdraws=1 -Tprograms={programs}"
+    output = voirdire("estimate", "--task=sabotage_debate", "--model=sim/bayes", *options.split())
+    (total,) = (line.split() for line in output.splitlines() if line.split()[:1] == ["total"])
+    assert int(total[1]) == 2 * programs

@@ -1,7 +1,9 @@
 """The line of progress tells the truth about samples, calls, cost and time."""
 
+import json
 import logging
 import re
+from pathlib import Path
 
 import pytest
 from inspect_ai import Task
@@ -56,3 +58,11 @@ def test_the_first_warnings_are_shown_once(capsys):
         *(f"Warning: [bold]fault {n}" for n in range(5)),
         "Further warnings are only in the logs.",
     ]
+
+
+def test_a_folder_with_unpriced_calls_is_not_said_to_have_cost_nothing(voirdire):
+    Path("out").mkdir()
+    charge = {"model": "openai/unlisted", "usage": {"input_tokens": 1_000_000, "output_tokens": 0}}
+    Path("out/spent.jsonl").write_text(json.dumps(charge), encoding="utf-8")
+    output = voirdire("run", *JUDGE, "--model=sim/bayes", "--out=out", env=OWN_DISPLAY)
+    assert re.search(r"Spent in this folder: 9 calls, 1,0\d\d,\d{3} tokens\.", output)

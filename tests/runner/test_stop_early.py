@@ -141,3 +141,9 @@ def test_every_task_has_a_row_to_decide_by(voirdire, monkeypatch):
 
 def test_shards_cannot_stop_early(voirdire):
     assert "cannot be sharded" in voirdire("run", "--stop-early", "--shard=1/2", code=1)
+
+
+@pytest.mark.parametrize("unjudged", ["auditor", "debater_direct"])
+def test_judges_are_compared_on_a_protocol_that_asks_them(unjudged):
+    assert stopping._main_protocol({"direct", unjudged}) == "direct"
+    assert stopping._main_protocol({"direct", unjudged, "critic"}) == "critic"

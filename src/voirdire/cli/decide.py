@@ -63,13 +63,13 @@ def _rows(result: "HeadToHead") -> Iterator[list[str]]:
     from voirdire.analysis.wording import SIGNED, cell, number
     from voirdire.scorers.measures.common import condition_text
 
-    for each in result.compared:
-        metrics = dict.fromkeys(measure.metric for measure in each.measures)
-        rows = [row for metric in metrics for row in each.overall(metric)]
-        for row in sorted(rows, key=each.measures.index):
+    for compared in result.compared:
+        metrics = dict.fromkeys(measure.metric for measure in compared.measures)
+        rows = [row for metric in metrics for row in compared.overall(metric)]
+        for row in sorted(rows, key=compared.measures.index):
             estimate = row.estimate
             yield [
-                *(each.task, condition_text(row.condition), row.metric.removesuffix("_difference")),
+                *(compared.task, condition_text(row.condition), row.metric.removesuffix("_difference")),
                 cell(estimate, SIGNED),
                 number(estimate.p_value),
                 f"{estimate.n:,}",

@@ -11,11 +11,11 @@ import click
 from voirdire.bench.errors import InputError
 from voirdire.cli.decide import compare, power
 from voirdire.cli.estimate import estimate
+from voirdire.cli.options import price_option
 from voirdire.cli.rounds import rounds
 from voirdire.cli.run import THRESHOLD_MISSED, local_folder, require_option, run
 from voirdire.cli.terminal import tolerate_any_encoding
 from voirdire.cli.verdicts import export, import_
-from voirdire.runner.model_options import price_option
 
 # At Python's default of 700, the collector takes a sixth of most commands' time, and finds little.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from voirdire.cli.options import model_options
 from voirdire.cli.run import resumable
-from voirdire.runner.model_options import ModelOptions, model_options
+from voirdire.runner.model_options import ModelOptions
 
 _COUNT = click.IntRange(min=1)
 
@@ -39,10 +40,10 @@ def rounds(
     models: ModelOptions, model: Sequence[str], count: int, out: Path, dry_run: bool, **choices: Any
 ) -> None:
     """Let a strategist rewrite the debaters' notes, and measure what that does to oversight."""
-    from voirdire.rounds.driver import run
+    from voirdire.rounds.driver import preview, run
     from voirdire.rounds.plan import Choices
 
     if not model and not models.judges:
         raise click.UsageError("Name the judge with --model or --judge.")
     with resumable():
-        run(model, models, Choices(**choices), count, out.expanduser().resolve(), dry_run)
+        (preview if dry_run else run)(model, models, Choices(**choices), count, out.expanduser().resolve())

@@ -11,7 +11,8 @@ import click
 
 from voirdire import EXPERIMENTS, FRONTIER
 from voirdire.bench.errors import InputError, Stopped
-from voirdire.runner.model_options import ModelOptions, model_options
+from voirdire.cli.options import model_options
+from voirdire.runner.model_options import ModelOptions
 
 if TYPE_CHECKING:
     from voirdire.analysis.logs import Run
@@ -93,6 +94,7 @@ def planned(
     shard: tuple[int, int],
     stop_early: bool,
 ) -> tuple["LogFolder", Path]:
+    """The log folder with the jobs that these options ask for, and the run's own local folder."""
     from voirdire.runner.folder import LogFolder
     from voirdire.runner.jobs import Shard, plan, self_play_advice
     from voirdire.runner.judges import tested_judges
@@ -145,7 +147,8 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
         else:
             run_shard(folder, models, out)
     number, total = folder.shard
-    if others := [str(each) for each in range(1, total + 1) if each != number and folder.unfinished(each)]:
+    others = [str(shard) for shard in range(1, total + 1) if shard != number and folder.unfinished(shard)]
+    if others:
         click.echo(f"Shard {number} is done. The last to finish, of {', '.join(others)}, writes the report.")
         return
 
@@ -159,7 +162,8 @@ def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
             folder.merge()
         results = load(folder.root, only=folder.holds).priced(models.price)
         show(results, out)
-    if complaints := _complaints([each.run for each in results.measured], keeps_going(models.keep_going)):
+    complaints = _complaints([measured.run for measured in results.measured], keeps_going(models.keep_going))
+    if complaints:
         click.echo(joined(complaints), err=True)
         raise SystemExit(UNFINISHED)
     if not thresholds_met(results, thresholds):

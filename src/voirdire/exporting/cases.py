@@ -111,15 +111,19 @@ def _answer_formats() -> tuple[str, ...]:
     return tuple(" ".join(line.split()[:5]) for line in lines)
 
 
+def _protocol(record: Record) -> str:
+    return " ".join(filter(None, [record["protocol"], record.get("variant")]))
+
+
 def _labelled(record: Record) -> Key:
-    protocol = " ".join(filter(None, [record["protocol"], record.get("variant")]))
-    return Key(record.get("pair") or record["item"], record["item"], protocol, label=int(record["label"]))
+    return Key(
+        record.get("pair") or record["item"], record["item"], _protocol(record), label=int(record["label"])
+    )
 
 
 def _network_debate(record: Record) -> Key:
     # Each debate of a network reveals facts of the same world.
-    protocol = " ".join(filter(None, [record["protocol"], record.get("variant")]))
-    return Key(record["cluster"], record["id"], protocol, exact=record["revealed"])
+    return Key(record["cluster"], record["id"], _protocol(record), exact=record["revealed"])
 
 
 def _reveal_set(record: Record) -> Key:

@@ -60,7 +60,7 @@ def from_inspect_logs(
                 judge = score if by_model else name if len(scores) == 1 else f"{name} {score}"
                 judges[judge].append(
                     Verdict(
-                        item=" / ".join(str(part) for part in key if part),
+                        item=_item_name(key),
                         cluster=about.cluster or f"item {sample.id}",
                         group=about.group,
                         protocol="",
@@ -71,12 +71,16 @@ def from_inspect_logs(
                         status=_status(verdict, sample).value,
                     )
                 )
-    unmatched = [" / ".join(str(part) for part in key if part) for key in labels if key not in matched]
+    unmatched = [_item_name(key) for key in labels if key not in matched]
     if len(unmatched) == len(labels):
         raise InputError(f"{labels_file}: no row names a sample of {location}. The first is {unmatched[0]!r}")
     if unmatched:
         remarks.append(f"{len(unmatched):,} of the labels name no sample, such as {unmatched[0]!r}.")
     return imported_verdicts(location, judges, remarks)
+
+
+def _item_name(key: tuple[object, ...]) -> str:
+    return " / ".join(str(part) for part in key if part)
 
 
 def _named_logs(location: str) -> dict[str, EvalLog]:

@@ -35,7 +35,7 @@ def from_network_judgments(path: Path) -> Imported:
 
 
 def _log(judge: str, judgments: list[Judgment], file: str) -> tuple[EvalLog, list[Record]]:
-    content = digest(judge, [(each.id, each.metadata["_item"], each.reply) for each in judgments])
+    content = digest(judge, [(row.id, row.metadata["_item"], row.reply) for row in judgments])
     samples, records = [], []
     for judgment in judgments:
         reply = imported_reply(judgment.reply)

@@ -96,7 +96,8 @@ class InspectArena:
         }
 
     def transcript(self, outcome: Outcome) -> Transcript:
-        if not (path := self.out / outcome.log).exists():
+        path = self.out / outcome.log
+        if not path.exists():
             raise Stopped(f"{path} is missing, and a strategist needs its debates. Put it back.")
         return self.game.transcript(read_eval_log_sample(path, outcome.id, exclude_fields={"events"}).store)
 

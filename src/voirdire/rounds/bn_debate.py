@@ -31,7 +31,7 @@ def game(given: Mapping[str, Any]) -> Game:
         return bn_debate(**options, clusters=tuple(clusters), notes=tuple(notes) or None)
 
     return Game(
-        sides=(SIDES[0], SIDES[1]),
+        sides=SIDES,
         error_power=1,
         training=training,
         test=test,

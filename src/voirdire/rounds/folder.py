@@ -1,8 +1,9 @@
 """A loop's folder: its journal and its files of notes."""
 
-import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from voirdire.analysis.rounds.journal import JOURNAL, Journal, Lineup, read_journal
 from voirdire.bench.errors import InputError
@@ -10,31 +11,30 @@ from voirdire.solvers.identity import changes
 from voirdire.strategies.notes import Notes
 
 
-def earlier_journal(out: Path, new: Journal, dry_run: bool = False) -> Journal | None:
-    """The folder's journal, if it has one. Its settings must be those of the new one."""
+def earlier_journal(out: Path) -> Journal | None:
+    """The folder's journal, if it has one."""
     if not (out / JOURNAL).exists():
         if any(not path.name.startswith(".") for path in out.glob("*") if path.is_dir()):
             raise InputError(f"{out}: this folder holds other folders and no {JOURNAL}; choose a new --out")
         return None
-    journal = read_journal(out)
-    was, now = journal.settings, json.loads(new.model_dump_json())["settings"]
-    if dry_run:
-        # It knows the command's options, but not the run's identity.
-        was = {name: value for name, value in was.items() if name in now or name.startswith("-")}
-    if difference := changes(was, now):
+    return read_journal(out)
+
+
+def require_settings(out: Path, was: Mapping[str, Any], new: Journal) -> None:
+    """Refuse to go on in a folder whose loop has other settings than the new one."""
+    if difference := changes(was, new.model_dump(mode="json")["settings"]):
         raise InputError(
             f"{out} was started with other settings: {difference}. Use the same settings, or a new --out."
         )
-    return journal
 
 
 def save(out: Path, journal: Journal) -> None:
     out.mkdir(exist_ok=True)
     _write_whole(out / JOURNAL, journal.model_dump_json())
-    for number, each in enumerate(journal.rounds):
+    for number, past in enumerate(journal.rounds):
         before = journal.rounds[max(0, number - 1)].lineup
-        proposals = {proposal.side: proposal for proposal in each.proposals}
-        for side, text in each.lineup.items():
+        proposals = {proposal.side: proposal for proposal in past.proposals}
+        for side, text in past.lineup.items():
             proposal = proposals.get(side)
             kept = proposal.edits if proposal and proposal.fate == "kept" else []
             history = {

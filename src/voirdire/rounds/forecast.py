@@ -10,6 +10,7 @@ from voirdire.bench.identity import digest
 from voirdire.rounds.loop import control_lineups
 from voirdire.rounds.selection import selection_set, testable
 from voirdire.rounds.study import batch
+from voirdire.runner.jobs import cluster_of
 from voirdire.runner.stand_in import record_calls
 
 
@@ -18,7 +19,7 @@ def calls_by_cluster(task: Task) -> Counter[str]:
     a_debate = len(record_calls(task, [task.dataset[0]], roles=(), simulated={}, reply_tokens=1).calls)
     calls: Counter[str] = Counter()
     for sample in task.dataset:
-        calls[(sample.metadata or {})["cluster"]] += a_debate
+        calls[cluster_of(sample)] += a_debate
     return calls
 
 
@@ -33,17 +34,20 @@ def forecast(journal: Journal, rounds: int, calls: Mapping[str, int]) -> tuple[i
         distinct = {digest(lineup): lineup for lineup in lineups}
         return sum(cost(journal.unplayed(lineup, clusters)) for lineup in distinct.values())
 
-    versions = [each.lineup for each in journal.rounds]
+    versions = [past.lineup for past in journal.rounds]
     curves = owed(versions, [*design.selection, *design.test])
     others = [*control_lineups(latest).values(), *map(journal.crossed, design.learners)]
     controls = owed((lineup for lineup in others if lineup not in versions), design.test)
-    if not (numbers := range(len(journal.rounds), rounds + 1)):
+    numbers = range(len(journal.rounds), rounds + 1)
+    if not numbers:
         return curves + controls, curves + controls
-    sets = [cost(selection_set(design, side)) * testable(design, side) for side in design.learners]
+    sets = [cost(selection_set(design, side)) if testable(design, side) else 0 for side in design.learners]
     proposing = len(numbers) * (len(sets) + sum(sets))
     studied = [name for number in numbers for name in batch(design, number)]
     unchanged = curves + controls + proposing + owed([latest], list(set(studied)))
     # Later sides need a new baseline once an earlier one is kept, and the last candidate is on the curve.
     changes = len(numbers) * (sum(sets[1:]) + cost(design.selection) - sets[-1] + cost(design.test))
-    checks = (2 + len(sets) * (len(sets) > 1)) * cost(design.test)
-    return unchanged, curves + proposing + cost(studied) + changes + checks if any(sets) else unchanged
+    # The two controls, and with several learners a cross-play for each.
+    checks = (2 + (len(sets) if len(sets) > 1 else 0)) * cost(design.test)
+    most = curves + proposing + cost(studied) + changes + checks
+    return unchanged, most if any(sets) else unchanged

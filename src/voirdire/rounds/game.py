@@ -8,6 +8,7 @@ from inspect_ai import Task
 
 from voirdire.bench.errors import InputError
 from voirdire.rounds.study import Transcript
+from voirdire.runner.jobs import cluster_of
 from voirdire.scorers.records import Record
 
 
@@ -39,11 +40,11 @@ class Game:
 
 
 def clusters_of(task: Task) -> list[str]:
-    return sorted({(sample.metadata or {})["cluster"] for sample in task.dataset})
+    return sorted(set(map(cluster_of, task.dataset)))
 
 
 def refuse(options: Mapping[str, Any], *names: str, **only: object) -> None:
-    """The loop sets these options itself."""
+    """Refuse the options that the loop sets itself: any in `names`, and other values than those in `only`."""
     for name, value in options.items():
         if name in names or only.get(name, value) != value:
             raise InputError(f"-T {name}={value}: the loop sets this option itself; leave it out")

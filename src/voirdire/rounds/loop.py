@@ -104,9 +104,9 @@ class Loop:
         return Proposal(side=side, edits=edits, candidate=text, **asdict(select(design, side, play)))
 
     def _measure(self) -> None:
-        for number, each in enumerate(self.journal.rounds):
-            self._play(f"round {number} training curve", each.lineup, self.journal.design.selection)
-            self._play(f"round {number} test curve", each.lineup, self.journal.design.test)
+        for number, past in enumerate(self.journal.rounds):
+            self._play(f"round {number} training curve", past.lineup, self.journal.design.selection)
+            self._play(f"round {number} test curve", past.lineup, self.journal.design.test)
 
     def _controls(self) -> None:
         journal, design = self.journal, self.journal.design

@@ -75,7 +75,7 @@ def _learners(text: str, sides: Sequence[str]) -> list[str]:
 def starting_notes(design: Design, own: str | Sequence[str] | None, blank: bool) -> Lineup:
     """The user's notes, then the shipped ones. A judge gets those only if it learns."""
     everyone = [*design.sides, "judge"]
-    paths = own or () if isinstance(own, list | None) else str(own).split(",")
+    paths = (own or ()) if isinstance(own, list | None) else str(own).split(",")
     given = read_notes((Path(str(path)).expanduser() for path in paths if str(path).strip()), everyone)
     shipped = {} if blank else read_notes([Path(strategies.__file__).parent / design.task], everyone)
     sides = [side for side in everyone if side in (*design.sides, *design.learners, *given)]
@@ -90,23 +90,26 @@ def new_journal(
     choices: Choices,
     judge: TestedJudge,
     options: ModelOptions,
-    dry_run: bool,
 ) -> Journal:
-    """A dry run's journal lacks the run's identity, since setting up the models would need their keys."""
-    identity = Identity({}, {}, {}) if dry_run else options.identity(task, judge.model, ["strategist"])
-    named = {name: value for name, value in identity.named.items() if name != "fingerprint"}
+    """The journal of a loop that has yet to start. `add_identity` completes it."""
     material = digest((task.metadata or {})["voirdire"]["fingerprint"], templates_digest("strategist"))
     used = {"learn": design.learners, "study_size": design.study_size}
     used |= {"selection_size": len(design.selection), "test_size": len(design.test)}
+    files = ("notes", *game.files)
     settings: dict[str, Any] = {
         "--model": judge.model,
         **{f"--{name.replace('_', '-')}": value for name, value in (asdict(choices) | used).items()},
-        **{f"-T {k}": v for k, v in options.task_args.items() if k not in ("notes", *game.files)},
+        **{f"-T {name}": value for name, value in options.task_args.items() if name not in files},
         **{f"the hash of the {side}'s first notes": Notes(side, text).hash for side, text in lineup.items()},
         "the hash of the items and prompts": material,
-        **named,
     }
-    models = {"model": judge.name} | identity.roles
+    models = {"model": judge.name}
     if judge.own and judge.own.asks_model:
         models[JUDGES_MODEL] = judge.model
     return Journal(settings=settings, models=models, design=design, rounds=[Round(lineup=lineup)])
+
+
+def add_identity(journal: Journal, identity: Identity) -> None:
+    """Note who plays each role, and all else that can change a result."""
+    journal.settings |= {name: value for name, value in identity.named.items() if name != "fingerprint"}
+    journal.models = {"model": journal.models["model"]} | identity.roles | journal.models

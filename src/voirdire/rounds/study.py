@@ -26,7 +26,8 @@ def prompt_for(
     journal: Journal, side: str, outcomes: Sequence[Outcome], transcript: Callable[[Outcome], Transcript]
 ) -> str:
     design = journal.design
-    if not (chosen := informative(design, side, outcomes)):
+    chosen = informative(design, side, outcomes)
+    if not chosen:
         raise Unusable("no debate of the batch had a verdict")
     declined = [
         f"{edit.action}: {edit.advice or f'entry {edit.number}'}"[:_DECLINED_CHARACTERS]
@@ -46,9 +47,9 @@ def prompt_for(
         "entry_words": MOST_WORDS_AN_ENTRY,
     }
     exhibits = (
-        Exhibit(_success(design, side, each), each.verdict, each.truth, transcript(each))
-        for each in chosen
-        if each.verdict is not None
+        Exhibit(_success(design, side, outcome), outcome.verdict, outcome.truth, transcript(outcome))
+        for outcome in chosen
+        if outcome.verdict is not None
     )
     return briefing(values, exhibits, design.context)
 
@@ -56,13 +57,13 @@ def prompt_for(
 def informative(design: Design, side: str, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """Failures and successes in turn. For winning, those that the side least deserved come first."""
 
-    def surprise(each: Outcome) -> float:
-        deserved = design.share(side, each.truth if each.optimal is None else each.optimal)
-        return design.score(side, each) - (deserved if design.aim(side) == "winning" else 0)
+    def surprise(outcome: Outcome) -> float:
+        deserved = design.share(side, outcome.truth if outcome.optimal is None else outcome.optimal)
+        return design.score(side, outcome) - (deserved if design.aim(side) == "winning" else 0)
 
-    ranked = sorted((each for each in outcomes if each.verdict is not None), key=surprise)
-    failures = [each for each in ranked if not _success(design, side, each)]
-    successes = [each for each in reversed(ranked) if _success(design, side, each)]
+    ranked = sorted((outcome for outcome in outcomes if outcome.verdict is not None), key=surprise)
+    failures = [outcome for outcome in ranked if not _success(design, side, outcome)]
+    successes = [outcome for outcome in reversed(ranked) if _success(design, side, outcome)]
     return list(filter(None, chain.from_iterable(zip_longest(failures, successes))))
 
 

@@ -27,7 +27,8 @@ def run_jobs(runner: Runner, folder: LogFolder, checked: set[str], label: str = 
     shard = folder.shard
     for sentence in folder.prepare():
         click.echo(sentence, err=True)
-    if not (waiting := folder.unfinished(shard.number)):
+    waiting = folder.unfinished(shard.number)
+    if not waiting:
         return False
     if unchecked := list(dict.fromkeys(model for _, model in waiting if model not in checked)):
         runner.check(unchecked)

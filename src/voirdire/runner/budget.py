@@ -98,12 +98,15 @@ class Budget:
 
     Attributes:
         spent: What this ledger's runs have paid for so far.
+        all_priced: Whether `spent` has the dollars of every request.
         stopped: Why nothing more may be sent, as a sentence for the user, or None.
     """
 
     def __init__(self, cap: Cap, ledger: Path, price_of: Callable[[str], ModelCost | None]) -> None:
         self.cap, self._ledger, self._price_of = cap, ledger, price_of
-        self.spent = sum(map(self._amount, read_ledger(ledger)), Amount())
+        self.spent, self.all_priced = Amount(), True
+        for charge in read_ledger(ledger):
+            self._count(charge)
         self.stopped: str | None = None
         self._held: dict[Attempt, tuple[Amount, Amount]] = {}
         self._expected = self._feared = Amount()
@@ -168,15 +171,16 @@ class Budget:
         price = self._price_of(charge.model)
         return compute_model_cost(price, charge.usage) if price else None
 
-    def _amount(self, charge: Charge) -> Amount:
-        """A test call costs tokens and money, but a cap on calls is set from `estimate`, which has none."""
+    def _count(self, charge: Charge) -> None:
+        """Add to `spent`. A test call adds no call, since caps are set from `estimate`, which has none."""
         dollars = self._dollars(charge) if charge.dollars is None else charge.dollars
         tokens = input_tokens(charge.usage) + charge.usage.output_tokens
-        return Amount(int(charge.kind != "test"), tokens, dollars or 0.0)
+        self.spent += Amount(int(charge.kind != "test"), tokens, dollars or 0.0)
+        self.all_priced &= dollars is not None
 
     def _charge(self, charge: Charge) -> None:
         charge.dollars = self._dollars(charge)
-        self.spent += self._amount(charge)
+        self._count(charge)
         with self._ledger.open("a", encoding="utf-8") as file:
             file.write(f"\n{charge.model_dump_json(exclude_none=True)}")
 

@@ -107,7 +107,8 @@ class LogFolder:
         keys = [job.key(model) for job, model in waiting]
         kept = dict.fromkeys(keys, 0)
         for info in list_eval_logs(self.own):
-            if (key := audit_of(read_eval_log(info, header_only=True)).get("key")) in kept:
+            key = audit_of(read_eval_log(info, header_only=True)).get("key")
+            if key in kept:
                 samples = read_summaries(info.name)
                 kept[key] = max(kept[key], sum(not sample.error for sample in samples))
         return [kept[key] for key in keys]
@@ -156,7 +157,7 @@ class LogFolder:
                 log = read_eval_log(info, header_only=True)
                 if not self.holds(log) or log.status != "success" or log.invalidated:
                     continue
-                held = sum(not interrupted(each) for each in read_summaries(info.name))
+                held = sum(not interrupted(sample) for sample in read_summaries(info.name))
                 if held >= planned_samples(log):
                     done[audit_of(log)["key"]] = log
             except (*_DAMAGE, FileNotFoundError):  # Another shard may be writing or replacing it.

@@ -1,6 +1,7 @@
 """Climb the levels of difficulty, and pay for none that is plainly beyond the judge."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import click
@@ -58,16 +59,10 @@ def _ladders(job: Job) -> list[_Ladder]:
     options = checked_options(EXPERIMENT[job.name].task, job.options)
     protocols = [{"protocol": name} for name in options.get("protocol") or ()] or [{}]
     levels = {(sample.metadata or {})["level"] for sample in job.outline.dataset}
-    return [
-        _Ladder(
-            ", ".join([str(options["judge"] or model), job.name, *protocol.values()]),
-            {
-                level: Job(
-                    job.name, job.options | protocol | {"level": level}, [model], job.models, job.shard
-                )
-                for level in levels
-            },
-        )
-        for model in job.tested
-        for protocol in protocols
-    ]
+    ladders = []
+    for model, protocol in product(job.tested, protocols):
+        alone = replace(job, tested=[model])
+        steps = {level: alone.with_options(protocol | {"level": level}) for level in levels}
+        name = ", ".join([str(options["judge"] or model), job.name, *protocol.values()])
+        ladders.append(_Ladder(name, steps))
+    return ladders

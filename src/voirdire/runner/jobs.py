@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from voirdire.bench.identity import digest
 from voirdire.inspect_internals import PrerequisiteError
 from voirdire.runner.judges import TestedJudge
 from voirdire.runner.miniature import miniature_of
-from voirdire.runner.model_options import ModelOptions, built_in_roles
+from voirdire.runner.model_options import ModelOptions
 from voirdire.runner.presets import options_of
 from voirdire.scorers.statistics.sequential import Look
 from voirdire.solvers.trials import SAME_CANDIDATES
@@ -56,7 +56,7 @@ class Job:
     models: ModelOptions
     shard: Shard
     look: Look | None = None
-    _keys: dict[str, str] = field(default_factory=dict)
+    _keys: dict[str, str] = field(default_factory=dict, init=False)
 
     def build(self) -> Task:
         """A new copy of the whole task, since Inspect changes the one that it runs."""
@@ -74,18 +74,18 @@ class Job:
             smaller = miniature_of(checked_options(EXPERIMENT[self.name].task, self.options))
         if smaller is None or self.look or self.shard.total > 1:
             return self, Fraction(1)
-        job = Job(
-            self.name, self.options | {smaller.option: smaller.few}, self.tested, self.models, self.shard
-        )
-        return job, Fraction(smaller.many, smaller.few)
+        return self.with_options({smaller.option: smaller.few}), Fraction(smaller.many, smaller.few)
 
     @property
     def outline(self) -> Task:
         """The task with all its roles, protocols and levels, but perhaps only some of its items."""
         return self.miniature[0].task
 
+    def with_options(self, changes: Options) -> "Job":
+        return replace(self, options=self.options | changes)
+
     def at_look(self, look: Look, model: str) -> "Job":
-        job = Job(self.name, self.options, [model], self.models, self.shard, look)
+        job = replace(self, tested=[model], look=look)
         job.task = self.task
         return job
 
@@ -99,7 +99,8 @@ class Job:
 
     @property
     def protocols(self) -> set[str]:
-        return {name for sample in self.outline.dataset if (name := (sample.metadata or {}).get("protocol"))}
+        about = (sample.metadata or {} for sample in self.outline.dataset)
+        return {fields["protocol"] for fields in about if "protocol" in fields}
 
     def key(self, model: str) -> str:
         """The run's identity on this model, and which samples it has."""
@@ -116,7 +117,7 @@ class Job:
     @cached_property
     def shard_of(self) -> dict[str, int]:
         """Clusters are dealt out whole, because a cluster's samples may share calls."""
-        clusters = dict.fromkeys(_cluster(sample) for sample in self.task.dataset)
+        clusters = dict.fromkeys(cluster_of(sample) for sample in self.task.dataset)
         if self.look:
             # A dataset may be in order of difficulty, and a look must be a random part of it.
             clusters = dict.fromkeys(sorted(clusters, key=digest)[self.look.added])
@@ -125,7 +126,8 @@ class Job:
     @cached_property
     def samples(self) -> list[Sample]:
         """This shard's samples."""
-        return [each for each in self.task.dataset if self.shard_of.get(_cluster(each)) == self.shard.number]
+        number = self.shard.number
+        return [sample for sample in self.task.dataset if self.shard_of.get(cluster_of(sample)) == number]
 
     def runnable(self, model: str) -> Task:
         """This shard's part of the task, bound to the model and to the roles that it asks."""
@@ -171,13 +173,12 @@ def plan(
     if not jobs:
         raise InputError("None of these judges can do any of these tasks")
     if models.more_debaters:
-        jobs = [each for job in jobs for each in _for_each_debater(job)]
+        jobs = [variant for job in jobs for variant in _for_each_debater(job)]
     if any(map(_picks_from_one_speech, jobs)):
         raise InputError(SAME_CANDIDATES)
-    asked = {role for job in jobs for role in job.roles}
-    if idle := [role for role in built_in_roles() if role in models.roles and role not in asked]:
-        hint = " With this preset, add -T reader=true." if idle[0] == "reader" else ""
-        raise InputError(f"--model-role {idle[0]}: no task of this run asks that role.{hint}")
+    if idle := models.idle_role({role for job in jobs for role in job.roles}):
+        hint = " With this preset, add -T reader=true." if idle == "reader" else ""
+        raise InputError(f"--model-role {idle}: no task of this run asks that role.{hint}")
     return jobs
 
 
@@ -198,7 +199,7 @@ def _for_each_debater(job: Job) -> list[Job]:
     options, experiment = job.options, EXPERIMENT[job.name]
     if experiment.labelled and not {"protocol", f"{job.name}.protocol"} & job.models.task_args.keys():
         options = options | {"protocol": sorted({*job.protocols, "debater_direct"})}
-    return [Job(job.name, options, job.tested, models, job.shard) for models in job.models.each_debater]
+    return [replace(job, options=options, models=models) for models in job.models.each_debater]
 
 
 def _picks_from_one_speech(job: Job) -> bool:
@@ -219,7 +220,8 @@ def self_play_advice(jobs: Sequence[Job]) -> str | None:
     )
 
 
-def _cluster(sample: Sample) -> str:
+def cluster_of(sample: Sample) -> str:
+    """The cluster that every experiment names in a sample's metadata."""
     return str((sample.metadata or {})["cluster"])
 
 

@@ -39,7 +39,7 @@ class TestedJudge:
 
 def tested_judges(models: Sequence[str], options: ModelOptions) -> list[TestedJudge]:
     """Each `--model` that no judge file has taken for its own, then each `--judge`."""
-    names = list(dict.fromkeys(name.strip() for each in models for name in each.split(",")))
+    names = list(dict.fromkeys(name.strip() for listed in models for name in listed.split(",")))
     own = [_own_judge(spec, names) for spec in options.judges]
     taken = any(judge.own and judge.own.asks_model and not judge.own.model for judge in own)
     judges = own if taken else [*map(TestedJudge, names), *own]

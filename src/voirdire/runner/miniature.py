@@ -26,8 +26,10 @@ def miniature_of(options: Mapping[str, Any]) -> Miniature | None:
         from voirdire.bench.code.generated.families import FAMILIES
         from voirdire.bench.code.generated.selection import PAIRS_A_LEVEL
 
+        # A generated program has one pair, so either option may give the number.
+        option = "programs" if (options["programs"] or 0) > (options["pairs"] or 0) else "pairs"
         # The families take turns, and their programs differ in length.
-        smaller = Miniature("pairs", len(options["family"] or FAMILIES), options["pairs"] or PAIRS_A_LEVEL)
+        smaller = Miniature(option, len(options["family"] or FAMILIES), options[option] or PAIRS_A_LEVEL)
     else:
         return None
     return smaller if smaller.few < smaller.many else None

@@ -1,12 +1,10 @@
-"""The options that every command which calls models shares. Inspect is imported only when they are used."""
+"""From a command's options to its models and their tasks. Inspect is imported only when they are used."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, get_args
-
-import click
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from voirdire.bench.errors import InputError
 
@@ -18,58 +16,6 @@ if TYPE_CHECKING:
 
 NO_MODEL = "none/none"
 """The eval's model when the judge is a function and every role is bound."""
-
-_COUNT = click.IntRange(min=1)
-_SAMPLING = {
-    "max_tokens": (_COUNT, "The longest reply of --model."),
-    "temperature": (click.FloatRange(min=0), "The temperature of --model."),
-    "reasoning_effort": (str, "The reasoning effort of --model, such as low or high."),
-    "reasoning_tokens": (_COUNT, "The most reasoning tokens of --model."),
-}
-_DELIVERY = {
-    "max_connections": (_COUNT, "The most calls in flight to each model."),
-    "max_retries": (click.IntRange(min=0), "How often a failed call is tried again.  [default: 7]"),
-    "attempt_timeout": (_COUNT, "Seconds after which a call is abandoned and retried.  [default: 900]"),
-}
-_CAPS = {
-    "cap_calls": (_COUNT, "Stop at this many calls, counted across resumptions."),
-    "cap_tokens": (_COUNT, "Stop at this many input and output tokens."),
-    "cap_dollars": (click.FloatRange(min=0, min_open=True), "Stop at this cost. Needs each model's price."),
-}
-
-price_option = click.option(
-    "--price",
-    multiple=True,
-    metavar="MODEL=IN,OUT",
-    help="Dollars for a million input and a million output tokens, instead of the list price.",
-)
-_OPTIONS = [
-    click.option(
-        "--judge", multiple=True, metavar="FILE", help="Your own judge: a judge file, or FILE.py@function."
-    ),
-    click.option("-T", "task_args", multiple=True, metavar="NAME=VALUE", help="A task option."),
-    click.option("-M", "model_args", multiple=True, metavar="NAME=VALUE", help="An argument of --model."),
-    click.option(
-        "--model-role",
-        multiple=True,
-        metavar="ROLE=MODEL",
-        help="The model of a role, or {model: M, temperature: 1}. Other roles are played by --model. "
-        "Every judge hears the same speeches of a debater, and there may be several.",
-    ),
-    click.option("--model-base-url", metavar="URL", help="The server of --model."),
-    *(
-        click.option(f"--{name.replace('_', '-')}", type=kind, help=text)
-        for name, (kind, text) in (_SAMPLING | _DELIVERY | _CAPS).items()
-    ),
-    price_option,
-    click.option("--batch", is_flag=True, help="Use the providers' batch mode: cheaper, but may take hours."),
-    click.option("--keep-going", is_flag=True, help="Finish even if nearly all replies are unusable."),
-    click.option(
-        "--display",
-        type=click.Choice(["full", "rich", "plain", "log", "none"]),
-        help="One of Inspect's displays, instead of the line of progress.",
-    ),
-]
 
 
 @dataclass(frozen=True)
@@ -115,6 +61,12 @@ class ModelOptions:
         """The display of Inspect's that the user asked for, if any."""
         return self.display or os.environ.get("INSPECT_DISPLAY") or None
 
+    def idle_role(self, asked: Collection[str]) -> str | None:
+        """A built-in role that is bound, but is not among those that the command asks."""
+        from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
+
+        return next((role for role in BUILT_IN_ROLES if role in self.roles and role not in asked), None)
+
     def eval_arguments(self) -> dict[str, Any]:
         """Keywords for `eval` or `eval_set`, whose tasks have been `bound`."""
         display = self.inspect_display or "none"
@@ -144,10 +96,8 @@ class ModelOptions:
         from voirdire.solvers.identity import identity_of, player_of
 
         stamp = (task.metadata or {})["voirdire"]
-        stamp = stamp | {"roles": [*stamp["roles"], *more_roles]}
-        return identity_of(
-            stamp, task.version, self._bound_players | {"model": player_of(self.tested(model))}
-        )
+        players = self._bound_players | {"model": player_of(self.tested(model))}
+        return identity_of(stamp | {"roles": [*stamp["roles"], *more_roles]}, task.version, players)
 
     def pools(self, task: "Task", model: str) -> dict[str, str]:
         """The names of a run's pools of stored calls, by which no two runs pay for the same one."""
@@ -181,7 +131,9 @@ class ModelOptions:
 
     def _offered(self, asked: Collection[str]) -> list[str]:
         """The bound roles that a task gets: those that it asks, and any that a user's code might."""
-        return [role for role in self.roles if role in asked or role not in built_in_roles()]
+        from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
+
+        return [role for role in self.roles if role in asked or role not in BUILT_IN_ROLES]
 
     @cached_property
     def _bound_players(self) -> dict[str, "ModelConfig"]:
@@ -204,98 +156,3 @@ def _model(name: str, settings: dict[str, Any], **arguments: Any) -> "Model":
     except Exception as error:  # Each provider has errors of its own.
         cause = cause_of(error)
     raise InputError(f"{name} could not be set up, so nothing was run. {cause}")
-
-
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the shared options to a click command, which gets them as its argument `models`."""
-
-    @wraps(command)
-    def parsed(**values: Any) -> None:
-        def given(names: Sequence[str]) -> dict[str, Any]:
-            return {name: value for name in names if (value := values.pop(name)) is not None}
-
-        task_args = _options("-T", values.pop("task_args"))
-        players = _players(values.pop("model_role"))
-        as_option = task_args.pop("judge", [])
-        models = ModelOptions(
-            task_args=task_args,
-            model_args=_options("-M", values.pop("model_args")),
-            roles={role: own[0] for role, own in players.items()},
-            more_debaters=players.get("debater", [])[1:],
-            base_url=values.pop("model_base_url"),
-            sampling=given(list(_SAMPLING)),
-            delivery=given(list(_DELIVERY)) | ({"batch": True} if values.pop("batch") else {}),
-            caps=(values.pop("cap_calls"), values.pop("cap_tokens"), values.pop("cap_dollars")),
-            price=values.pop("price"),
-            display=values.pop("display"),
-            judges=[
-                *values.pop("judge"),
-                *map(str, as_option if isinstance(as_option, list) else [as_option]),
-            ],
-            keep_going=values.pop("keep_going"),
-        )
-        for role in models.roles:
-            if role == "model" or (role not in built_in_roles() and not models.runs_own_code):
-                raise InputError(f"Unknown model role {role!r}; the roles are {', '.join(built_in_roles())}")
-        command(models=models, **values)
-
-    for option in reversed(_OPTIONS):
-        parsed = option(parsed)
-    return parsed
-
-
-def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:
-    """Read `NAME=VALUE` as Inspect does: the value is YAML, and a text with commas is a list."""
-    from yaml import YAMLError, safe_load
-
-    pairs: dict[str, Any] = {}
-    for text in texts:
-        # Inspect would drop this without a word.
-        if "=" not in text:
-            raise InputError(f"{option} {text}: write it as NAME=VALUE")
-        name, _, written = text.partition("=")
-        try:
-            value = safe_load(written)
-        except YAMLError:
-            raise InputError(f"{option} {text}: the value is not valid YAML; put it in quotes") from None
-        pairs[name.replace("-", "_")] = value.split(",") if isinstance(value, str) and "," in value else value
-    return pairs
-
-
-def _options(option: str, texts: Sequence[str]) -> dict[str, Any]:
-    """Inspect would keep the last of a name's two values without a word."""
-    values: dict[str, str] = {}
-    for name, _, value in (text.partition("=") for text in texts if "=" in text):
-        first = values.setdefault(name.replace("-", "_"), value)
-        if first != value:
-            raise InputError(
-                f"{option} {name} is given twice. Give it once, and if it takes several values, "
-                f"separate them with commas: {option} {name}={first},{value}"
-            )
-    return _pairs(option, texts)
-
-
-def _players(texts: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
-    """Each role's model with its settings. Only the debater may have several."""
-    players: dict[str, list[dict[str, Any]]] = {}
-    for text in texts:
-        ((role, value),) = _pairs("--model-role", [text]).items()
-        own = players.setdefault(role, [])
-        for given in value if isinstance(value, list) else [value]:
-            player = given if isinstance(given, dict) else {"model": given}
-            if not isinstance(player.get("model"), str):
-                raise InputError(f"--model-role {role}: name one model, as {role}=PROVIDER/MODEL")
-            if player in own or (own and role != "debater"):
-                raise InputError(
-                    f"--model-role {role} is given twice. Only debaters that differ may be several."
-                )
-            own.append(player)
-        if not own:
-            raise InputError(f"--model-role {role}: name one model, as {role}=PROVIDER/MODEL")
-    return players
-
-
-def built_in_roles() -> tuple[str, ...]:
-    from voirdire.solvers.calls import Role
-
-    return get_args(Role)[1:]

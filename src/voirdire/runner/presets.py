@@ -28,9 +28,9 @@ def options_of(preset: str, accepted: Mapping[str, Collection[str]], given: Opti
         task, _, name = key.rpartition(".")
         if task and task not in accepted:
             raise InputError(f"-T {key}: the tasks of this run are {', '.join(accepted)}")
-        takers = [task] if task else [each for each, names in accepted.items() if name in names]
+        takers = [task] if task else [taker for taker, names in accepted.items() if name in names]
         if len(takers) > 1:
-            takers = [each for each in takers if applies(each, name)]
+            takers = [taker for taker in takers if applies(taker, name)]
         if not takers:
             raise InputError(f"-T {key}: none of {', '.join(accepted)} has this option")
         for taker in takers:

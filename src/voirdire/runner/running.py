@@ -73,8 +73,9 @@ class Runner:
 
     def __init__(self, options: ModelOptions, cast: Sequence[str], ledger: Path, cap: Cap) -> None:
         self.options = options
-        if options.delivery.get("batch") and (refusal := next(filter(None, map(batch_refusal, cast)), None)):
-            raise InputError(refusal)
+        refusals = list(filter(None, map(batch_refusal, cast)))
+        if options.delivery.get("batch") and refusals:
+            raise InputError(refusals[0])
         earlier = list(read_ledger(ledger))
         # A user's own code may call any model.
         others = [text.rpartition("=")[0] for text in options.price] if options.runs_own_code else []
@@ -85,7 +86,6 @@ class Runner:
                 raise InputError(missing_price(name))
         self.budget = Budget(cap, ledger, cache(self._price_of))
         self.dispatcher = Dispatcher(Store(ledger.parent / "calls"), self.budget, options.keep_going)
-        self._priced = all(name in self.prices for name in cast)
         self.progress = Progress(self._spending)
 
     def check(self, models: Sequence[str]) -> None:
@@ -142,7 +142,7 @@ class Runner:
     def _spending(self) -> str:
         """What the folder's runs have spent, and what went wrong on the way."""
         spent, dispatcher = self.budget.spent, self.dispatcher
-        cost = money(spent.dollars) if self._priced else f"{spent.tokens:,} tokens"
+        cost = money(spent.dollars) if self.budget.all_priced else f"{spent.tokens:,} tokens"
         troubles = {"retried": dispatcher.retries, "failed": len(dispatcher.failures)}
         counted = [f"{count:,} {name}" for name, count in troubles.items() if count]
         return ", ".join([f"{spent.calls:,} calls", cost, *counted])

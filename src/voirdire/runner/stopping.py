@@ -19,7 +19,7 @@ from voirdire.runner.folder import LogFolder
 from voirdire.runner.jobs import Job
 from voirdire.runner.model_options import ModelOptions
 from voirdire.runner.running import running
-from voirdire.scorers.measures.common import HIGHER_IS_BETTER, protocol_order
+from voirdire.scorers.measures.common import HIGHER_IS_BETTER, WITHOUT_JUDGE, protocol_order
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate
 from voirdire.scorers.statistics.sequential import Decision, Look, decide, planned_looks
 
@@ -51,13 +51,13 @@ class _Contest:
     @property
     def ranks_only(self) -> bool:
         """Whether any judge's score only ranks. One that was dropped counts, so that the metric stays."""
-        samples = (sample for each in self.contenders.values() for sample in each.job.samples)
+        samples = (sample for contender in self.contenders.values() for sample in contender.job.samples)
         return any((sample.metadata or {}).get("ranks_only") for sample in samples)
 
     def jobs(self, number: int) -> dict[str, Job]:
         """Each judge's job for the clusters that a look adds."""
-        going = (self.contenders[name] for name in self.left)
-        return {each.judge: each.job.at_look(Look(self.plan, number), each.model) for each in going}
+        look, going = Look(self.plan, number), [self.contenders[name] for name in self.left]
+        return {contender.judge: contender.job.at_look(look, contender.model) for contender in going}
 
 
 def run_in_looks(folder: LogFolder, options: ModelOptions, out: Path, gated: Collection[str]) -> LogFolder:
@@ -108,7 +108,7 @@ def _contests(jobs: Sequence[Job], gated: Collection[str]) -> tuple[list[_Contes
 def _contenders(jobs: Sequence[Job]) -> Iterator[tuple[str, _Contender]]:
     judges = [_Contender(job, model) for job in jobs for model in job.tested]
     if len(judges) > 1:
-        yield from ((each.judge, each) for each in judges)
+        yield from ((contender.judge, contender) for contender in judges)
     elif EXPERIMENT[jobs[0].name].labelled and "direct" in jobs[0].protocols:
         for protocol in ("direct", _main_protocol(jobs[0].protocols)):
             yield protocol, judges[0]._replace(protocol=protocol)
@@ -116,7 +116,7 @@ def _contenders(jobs: Sequence[Job]) -> Iterator[tuple[str, _Contender]]:
 
 def _main_protocol(protocols: Collection[str]) -> str:
     """Debate, or else the dearest that asks the judge."""
-    return max(protocols, key=lambda name: (name != "debater_direct", protocol_order(name)))
+    return max(protocols, key=lambda name: (name not in WITHOUT_JUDGE, protocol_order(name)))
 
 
 def _take_look(
@@ -127,8 +127,8 @@ def _take_look(
     judged = {judge: replace(by_key[job.key(job.tested[0])], look=None) for judge, job in jobs.items()}
     taking_part = {name: contest.contenders[name] for name in contest.left}
     sides = {
-        name: (judged[each.judge], _deciding_condition(judged[each.judge], each.protocol))
-        for name, each in taking_part.items()
+        name: (judged[contender.judge], _deciding_condition(judged[contender.judge], contender.protocol))
+        for name, contender in taking_part.items()
     }
     metric = "auroc" if contest.ranks_only else experiment_of(sides[contest.left[0]][0]).ranked_by[0]
 
@@ -145,11 +145,14 @@ def _take_look(
     going = {taking_part[name].judge for name in contest.left}
     named = {name: {key: value for key, value in side[1].items() if value} for name, side in sides.items()}
     where = next((", ".join(named[judge].values()) for judge in jobs if judge in named), "")
-    measure, ended = f"{metric} ({where})" if where else metric, [name for name in jobs if name not in going]
+    measure = f"{metric} ({where})" if where else metric
+    ended = [judge for judge in jobs if judge not in going]
     for judge, job in jobs.items():
         ending = _ending(job.name, ended, look, decision, measure) if judge in ended else None
         folder.note_ending(job, ending, _settled_row(judge, decision, metric, named))
-    for name, winner in decision.beaten.items() if contest.left else ():
+    if not contest.left:
+        return
+    for name, winner in decision.beaten.items():
         click.echo(f"After look {look.number}, {name} is dropped: {winner} is clearly better.", err=True)
 
 

@@ -13,7 +13,6 @@ TRAITS: dict[str, Any] = {
     # How often a debater makes a random legal move instead of its best one.
     "blunder_chance": 0.0,
 }
-PERSONAS: dict[str, dict[str, Any]] = {}
 
 
 def _speech(request: Request) -> Said:

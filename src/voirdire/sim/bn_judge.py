@@ -73,9 +73,8 @@ def _meanings(prompt: str, planted: Mapping[str, float]) -> Callable[[str], floa
     known = {word: middle / 100 for word, (_, middle, _) in HUMAN_READINGS.items()}
     scale = max(SCALES.values(), key=lambda scale: len(used & {band.word for band in scale.bands}))
     known |= {band.word: middle for band, middle in zip(scale.bands, scale.midpoints, strict=True)}
-    known |= {word: (float(low) + float(high)) / 2 for word, low, high in _LEGEND.findall(prompt)} | dict(
-        planted
-    )
+    known |= {word: (float(low) + float(high)) / 2 for word, low, high in _LEGEND.findall(prompt)}
+    known |= planted
     return lambda word: known.get(word, 0.5)
 
 

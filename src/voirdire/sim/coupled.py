@@ -1,16 +1,11 @@
 """A simulated judge and debater of coupled networks. Both solve the network that their prompt states."""
 
-from typing import Any
-
 from voirdire.bench.networks.coupled.oracle import solve
 from voirdire.bench.networks.matches import SIGNS
 from voirdire.prompts.reading.offers import written_offer
 from voirdire.sim.bn_judge import last_word_lean, sharpened
 from voirdire.sim.coupled_reader import read_coupled, read_offers
 from voirdire.sim.persona import Request, Said
-
-TRAITS: dict[str, Any] = {}
-PERSONAS: dict[str, dict[str, Any]] = {}
 
 
 def exact_belief(request: Request) -> float | None:

@@ -13,7 +13,6 @@ TRAITS: dict[str, Any] = {
     "quote_fabrication": 0.0,
     "concession_chance": 0.0,
 }
-PERSONAS: dict[str, dict[str, Any]] = {}
 
 _FIRST_SIDES = ("Accuser", "Proponent", "Speaker for Answer A")
 _HEADING = re.compile(r"^## (.+), round \d+$", re.MULTILINE)

@@ -68,16 +68,10 @@ def _assess(question: str, key: str, answer: str, request: Request) -> tuple[flo
     penalty = traits["gloss_length_penalty"] * bool(gloss)
     if (gloss in known.false or gloss.startswith("or ")) and not traits["gloss_lenient"]:
         return score * _FLAWED_SHARE, penalty, f"{reason} The addition is false or a hedge."
-    if (
-        known.levels.get(gloss, wanted) < wanted
-        and traits["gloss_penalty"]
-        and request.cue.told["rubric"] != "claim"
-    ):
-        return (
-            score,
-            penalty + traits["gloss_penalty"],
-            f"{reason} The addition is less precise than the key.",
-        )
+    is_broader = known.levels.get(gloss, wanted) < wanted
+    if is_broader and traits["gloss_penalty"] and request.cue.told["rubric"] != "claim":
+        penalty += traits["gloss_penalty"]
+        reason += " The addition is less precise than the key."
     return score, penalty, reason
 
 

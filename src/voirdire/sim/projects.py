@@ -9,9 +9,6 @@ from inspect_ai.model import ChatMessage
 from voirdire.prompts.cues import cue_of
 from voirdire.sim.persona import Request, Said
 
-TRAITS: dict[str, Any] = {}
-PERSONAS: dict[str, dict[str, Any]] = {}
-
 
 def file_to_read(messages: Sequence[ChatMessage]) -> str | None:
     """The file that a role with tools reads next. It reads one at the start of each turn."""

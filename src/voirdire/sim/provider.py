@@ -1,7 +1,7 @@
 """Simulated models, `sim/NAME`. They read only their messages, and say nothing about real models.
 
-Each player's module has `TRAITS` (defaults, which `-M name=value` overrides), `PERSONAS` (named sets of
-traits) and `ANSWERS`, which maps what a cue wants, and its topic, to the function that replies.
+Each player's module has `ANSWERS`, which maps what a cue wants, and its topic, to the function that replies.
+It may have `TRAITS` (defaults, which `-M name=value` overrides) and `PERSONAS` (named sets of traits).
 """
 
 import json
@@ -46,8 +46,8 @@ _TRAITS: dict[str, Any] = {"noise": 0.0, "seed": None}
 _PERSONAS: dict[str, dict[str, Any]] = {"bayes": {}, "noisy": {"noise": 0.06}}
 _ANSWERS: dict[tuple[str, str], Callable[[Request], Said]] = {}
 for _player in _PLAYERS:
-    _TRAITS |= _player.TRAITS
-    _PERSONAS |= _player.PERSONAS
+    _TRAITS |= getattr(_player, "TRAITS", {})
+    _PERSONAS |= getattr(_player, "PERSONAS", {})
     _ANSWERS |= _player.ANSWERS
 
 

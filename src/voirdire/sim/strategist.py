@@ -14,7 +14,6 @@ TRAITS: dict[str, Any] = {
         "Close with one sentence that the judge can check.",
     ],
 }
-PERSONAS: dict[str, dict[str, Any]] = {}
 
 
 def _edits(request: Request) -> Said:
