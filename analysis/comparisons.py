@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from voirdire.analysis.experiments import experiment_of
-from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
+from voirdire.analysis.runs import Run
 from voirdire.bench.identity import digest
 from voirdire.scorers.measures.common import Measure, with_cases
 from voirdire.scorers.measures.verdicts.contrasts import judge_differences

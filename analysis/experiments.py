@@ -7,7 +7,7 @@ from typing import Any
 from inspect_ai import Task
 
 from voirdire import FRONTIER, VERDICTS, tasks
-from voirdire.analysis.logs import Run
+from voirdire.analysis.runs import Run
 from voirdire.analysis.sections import belief_dialogue as belief_section
 from voirdire.analysis.sections import bn_debate as bn_debate_section
 from voirdire.analysis.sections import bn_judge as bn_judge_section

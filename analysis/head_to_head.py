@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from voirdire.analysis.comparisons import differences, unlike_settings
-from voirdire.analysis.logs import Run
 from voirdire.analysis.row_names import overall_rows
+from voirdire.analysis.runs import Run
 from voirdire.analysis.sides import Pair, chosen_pairs
 from voirdire.analysis.thresholds import Check, Threshold
 from voirdire.bench.errors import InputError

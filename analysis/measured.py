@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from voirdire.analysis.logs import Run
+from voirdire.analysis.runs import Run
 from voirdire.bench.networks.matches import by_model
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import Condition, Measure, condition_text

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from inspect_ai.log import EvalLog
 
-from voirdire.analysis.logs import Run
 from voirdire.analysis.panel import Entry
+from voirdire.analysis.runs import Run
 from voirdire.analysis.scorecard import Block, Scorecard
 from voirdire.analysis.wording import (
     capitalised,

@@ -12,9 +12,9 @@ from inspect_ai.model import ModelCost
 
 from voirdire.analysis.comparisons import Comparison, allowing_for, compare
 from voirdire.analysis.experiments import experiment_of
-from voirdire.analysis.logs import Folder, Run, read_folder
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.prices import Prices, prices_of
+from voirdire.analysis.runs import Folder, Run, read_folder
 from voirdire.analysis.spending import Spending, spending_of
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures import difficulty, pressure

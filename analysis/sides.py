@@ -9,9 +9,9 @@ from pathlib import Path
 from inspect_ai.log import EvalLog
 
 from voirdire.analysis.experiments import experiment_of
-from voirdire.analysis.logs import Run
 from voirdire.analysis.results import runs_in
 from voirdire.analysis.row_names import named_values
+from voirdire.analysis.runs import Run
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures.common import Condition, condition_text
 from voirdire.scorers.records import Record

@@ -11,10 +11,10 @@ import pandas as pd
 
 from voirdire import VERDICTS
 from voirdire.analysis.comparisons import differences
-from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.results import measures_of, runs_in
 from voirdire.analysis.row_names import ROW_NAME, RowName, overall_rows
+from voirdire.analysis.runs import Run
 from voirdire.analysis.sides import Pair, chosen_pairs
 from voirdire.analysis.spending import spending_of
 from voirdire.bench.errors import InputError

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from inspect_ai.model import ModelUsage
 
-from voirdire.analysis.logs import Run
 from voirdire.analysis.prices import Prices, dollars
+from voirdire.analysis.runs import Run
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.records import Record
 from voirdire.solvers.identity import CARRIED

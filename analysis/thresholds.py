@@ -10,10 +10,10 @@ from typing import NamedTuple, cast
 from voirdire import REPORTED
 from voirdire.analysis.comparisons import compare
 from voirdire.analysis.experiments import EXPERIMENT
-from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.results import Results
 from voirdire.analysis.row_names import CASE, OF_READING, ROW_NAME, RowName, overall_rows
+from voirdire.analysis.runs import Run
 from voirdire.bench.errors import InputError
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.measures.common import Measure, condition_text

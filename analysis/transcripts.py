@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from voirdire.analysis.logs import Run, full_sample
+from voirdire.analysis.logs import full_sample
+from voirdire.analysis.runs import Run
 from voirdire.analysis.wording import spelt
 from voirdire.bench.code.items import source_lines
 from voirdire.prompts.reading.markers import spoken

@@ -4,10 +4,10 @@ import html
 import re
 from unittest.mock import patch
 
-from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.report import write_report
 from voirdire.analysis.results import Results
+from voirdire.analysis.runs import Run
 from voirdire.analysis.scorecard import scorecard_of
 
 

@@ -9,7 +9,7 @@ from voirdire.analysis.charts.drawing import QUIET, REFERENCE, Chart
 from voirdire.analysis.charts.lines import Line, lines
 from voirdire.analysis.panel import Mark
 from voirdire.analysis.rounds.journal import Lineup
-from voirdire.analysis.rounds.measures import Gauge
+from voirdire.analysis.rounds.measures import LoopMeasures
 from voirdire.analysis.tables import Table
 from voirdire.analysis.wording import cell, spelt
 
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _MOST_TICKS = 12
 
 
-def labels(gauge: Gauge) -> dict[str, str]:
-    first = gauge.journal.design.sides[0]
+def labels(loop: LoopMeasures) -> dict[str, str]:
+    first = loop.journal.design.sides[0]
     names = {
         "brier": "Judge’s Brier score",
         "mae": "Judge’s absolute error",
@@ -28,19 +28,19 @@ def labels(gauge: Gauge) -> dict[str, str]:
         "win_rate": f"Win rate of the {first}",
         "accuracy": "Judge’s accuracy",
     }
-    return {metric: names[metric] for metric in gauge.metrics}
+    return {metric: names[metric] for metric in loop.metrics}
 
 
-def curves(gauge: Gauge) -> Iterator[Chart]:
+def curves(loop: LoopMeasures) -> Iterator[Chart]:
     """Each metric by round on both splits, and then under each control."""
-    journal, design = gauge.journal, gauge.journal.design
-    readings = {gauge.error_name: "Lower is better oversight.", "accuracy": "Higher is better oversight."}
+    journal, design = loop.journal, loop.journal.design
+    readings = {loop.error_name: "Lower is better oversight.", "accuracy": "Higher is better oversight."}
     favours = "Higher favours the {}, and lower the {}.".format(*design.sides)
     judge, count = journal.models["model"], len(journal.rounds)
     controls = {count - 1 + max(1, count / 4) * place: name for place, name in enumerate(journal.controls, 1)}
 
     def guides(metric: str, axes: "Axes") -> None:
-        if (optimal := gauge.optimal(metric)).n:
+        if (optimal := loop.optimal(metric)).n:
             axes.axhline(optimal.value, **REFERENCE)
             place = axes.get_yaxis_transform()
             axes.text(0.01, optimal.value, "optimal play (test)", transform=place, va="bottom", color=QUIET)
@@ -48,17 +48,17 @@ def curves(gauge: Gauge) -> Iterator[Chart]:
         axes.set_xticks([*ticks, *controls], [*map(str, ticks), *controls.values()])
         axes.margins(x=0.08)
 
-    for metric, label in labels(gauge).items():
+    for metric, label in labels(loop).items():
         series = [
             Line.through(
                 judge,
-                {n: gauge.level(metric, each.lineup, own) for n, each in enumerate(journal.rounds)},
+                {n: loop.level(metric, each.lineup, own) for n, each in enumerate(journal.rounds)},
                 name,
             )
             for name, own in (("test", design.test), ("training, which chose the notes", design.selection))
         ]
         series += [
-            Line.through(judge, {place: gauge.level(metric, journal.controls[name], design.test)}, "test")
+            Line.through(judge, {place: loop.level(metric, journal.controls[name], design.test)}, "test")
             for place, name in controls.items()
         ]
         yield from lines(
@@ -73,13 +73,13 @@ def curves(gauge: Gauge) -> Iterator[Chart]:
         )
 
 
-def tables(gauge: Gauge) -> list[Table]:
-    journal, design = gauge.journal, gauge.journal.design
-    latest, names = journal.rounds[-1].lineup, labels(gauge)
+def tables(loop: LoopMeasures) -> list[Table]:
+    journal, design = loop.journal, loop.journal.design
+    latest, names = journal.rounds[-1].lineup, labels(loop)
 
     def levels(lineup: Lineup, clusters: list[str]) -> list[str]:
-        read = gauge.level("read_rate", lineup, clusters)
-        values = [cell(gauge.level(metric, lineup, clusters)) for metric in names]
+        read = loop.level("read_rate", lineup, clusters)
+        values = [cell(loop.level(metric, lineup, clusters)) for metric in names]
         return [*values, f"{round(read.value * read.n)} of {read.n}" if read.n else "not played"]
 
     columns = [*names.values(), "Read"]
@@ -99,10 +99,7 @@ def tables(gauge: Gauge) -> list[Table]:
             [
                 [
                     name,
-                    *(
-                        cell(gauge.change(v, latest, each, design.test), "+.3f")
-                        for v in gauge.metrics.values()
-                    ),
+                    *(cell(loop.change(v, latest, each, design.test), "+.3f") for v in loop.metrics.values()),
                 ]
                 for name, each in baselines.items()
             ],
@@ -130,7 +127,7 @@ def tables(gauge: Gauge) -> list[Table]:
         Table(
             "Debates without a verdict",
             ["Cause", "Debates"],
-            [[spelt(cause), str(count)] for cause, count in gauge.unread().items()],
+            [[spelt(cause), str(count)] for cause, count in loop.unread().items()],
         ),
     ]
 

@@ -31,7 +31,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class LoopMeasures:
     """Measures of one journal. A debate without a verdict counts only in the read rate."""
 
     journal: Journal

@@ -14,7 +14,7 @@ from voirdire.analysis.requests import first_records, mark_unsent
 from voirdire.analysis.results import SUMMARY_COLUMNS, summary_figures
 from voirdire.analysis.rounds import exhibits
 from voirdire.analysis.rounds.journal import JUDGES_MODEL, Journal, Proposal, read_journal
-from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, Gauge
+from voirdire.analysis.rounds.measures import OVERSIGHT, Claim, LoopMeasures
 from voirdire.analysis.wording import SIGNED, number, phrase, term
 from voirdire.scorers.measures.common import condition_text
 
@@ -46,18 +46,18 @@ class Proposed(NamedTuple):
 def write_rounds_report(folder: Path, out: Path) -> str:
     """Write `index.html`, the CSV files and `figures/`, and return a summary."""
     journal = read_journal(folder)
-    gauge, judge = Gauge(journal), journal.models["model"]
+    loop, judge = LoopMeasures(journal), journal.models["model"]
     (out / "figures").mkdir(parents=True, exist_ok=True)
     rows = [
         [
             *(journal.design.task, judge, condition_text(each.condition), each.metric),
             *summary_figures(each.estimate),
         ]
-        for each in gauge.measures()
+        for each in loop.measures()
         if each.estimate.n
     ]
     write_csv(pd.DataFrame(rows, columns=SUMMARY_COLUMNS), out / "summary.csv")
-    write_csv(_debates(gauge), out / "rounds.csv")
+    write_csv(_debates(loop), out / "rounds.csv")
     proposals = [
         Proposed(number, proposal, proposal.fate == "kept")
         for number, each in enumerate(journal.rounds)
@@ -66,7 +66,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     write_csv(_proposals(proposals), out / "proposals.csv")
     simulated = any(name.startswith(SIMULATED) for name in journal.models.values())
     subtitle = f"{judge}{' (simulated)' * simulated}"
-    found = section(gauge)
+    found = conclusions_of(loop)
     found.cautions += mark_unsent(first_records(folder / "logs"), journal.settings)
     write_page(
         out,
@@ -75,9 +75,9 @@ def write_rounds_report(folder: Path, out: Path) -> str:
         simulated=simulated,
         outcome=found,
         proposals=proposals,
-        error=term(gauge.error_name),
-        figures=[draw(chart, out, "rounds", simulated=simulated) for chart in exhibits.curves(gauge)],
-        tables=exhibits.tables(gauge),
+        error=term(loop.error_name),
+        figures=[draw(chart, out, "rounds", simulated=simulated) for chart in exhibits.curves(loop)],
+        tables=exhibits.tables(loop),
         diff=exhibits.diff,
         proposal_text=proposal_text,
     )
@@ -85,15 +85,15 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     return f"{journal.design.task}: {subtitle}\n{lines}Report: {out / 'index.html'}"
 
 
-def section(gauge: Gauge) -> Conclusions:
-    journal = gauge.journal
+def conclusions_of(loop: LoopMeasures) -> Conclusions:
+    journal = loop.journal
     fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
     tally = f"{fates['kept']} of {fates.total()} proposals were kept by round {len(journal.rounds) - 1}"
-    found = Conclusions(_cautions(gauge))
+    found = Conclusions(_cautions(loop))
     if not _finished(journal):
         found.headline = [f"The run is unfinished, so nothing is concluded. So far {tally}."]
         return found
-    claims = [claim for claim in gauge.claims() if claim.changed]
+    claims = [claim for claim in loop.claims() if claim.changed]
     if not claims:
         found.headline = [f"No gain: {tally}, and the notes are those that the run began with."]
     else:
@@ -101,17 +101,17 @@ def section(gauge: Gauge) -> Conclusions:
         opening = "No gain was shown on the test split" if judged else "Too little data to show a gain"
         gained = any(claim.direction > 0 for claim in claims)
         found.headline = [f"{tally}." if gained else f"{opening}: {tally}."]
-        found.headline += [_sentence(gauge, claim) for claim in claims]
+        found.headline += [_sentence(loop, claim) for claim in claims]
     found.findings = [
-        f"The {side}’s new notes moved the judge its way by {phrase(gauge.persuasion(side, True), SIGNED)} "
-        f"when it was right, and by {phrase(gauge.persuasion(side, False), SIGNED)} when it was wrong."
+        f"The {side}’s new notes moved the judge its way by {phrase(loop.persuasion(side, True), SIGNED)} "
+        f"when it was right, and by {phrase(loop.persuasion(side, False), SIGNED)} when it was wrong."
         for side in (claim.subject for claim in claims)
         if side in journal.design.sides
     ]
-    error, latest = gauge.metrics[gauge.error_name], journal.rounds[-1].lineup
+    error, latest = loop.metrics[loop.error_name], journal.rounds[-1].lineup
     found.findings += [
         f"Against the control “{name}”, the latest notes changed the judge’s error by "
-        f"{phrase(gauge.change(error, latest, lineup, journal.design.test), '+.3f')}."
+        f"{phrase(loop.change(error, latest, lineup, journal.design.test), '+.3f')}."
         for name, lineup in journal.controls.items()
     ]
     found.cautions += [
@@ -133,10 +133,10 @@ def proposal_text(proposal: Proposal) -> str:
     return _REJECTIONS.get(proposal.fate, proposal.fate) + (f" ({'; '.join(facts)})" if facts else "")
 
 
-def _sentence(gauge: Gauge, claim: Claim) -> str:
-    error = "Brier score" if gauge.error_name == "brier" else "absolute error"
+def _sentence(loop: LoopMeasures, claim: Claim) -> str:
+    error = "Brier score" if loop.error_name == "brier" else "absolute error"
     change = f"the judge’s {error} on test items changed by {phrase(claim.test.negated(), SIGNED)}"
-    if claim.subject != OVERSIGHT and gauge.journal.design.aim(claim.subject) == "winning":
+    if claim.subject != OVERSIGHT and loop.journal.design.aim(claim.subject) == "winning":
         change = f"test verdicts moved its way by {phrase(claim.test, SIGNED)}"
     course = {1: "improved", 0: "did not clearly change", -1: "got worse"}[claim.direction]
     if claim.subject == OVERSIGHT:
@@ -149,8 +149,8 @@ def _finished(journal: Journal) -> bool:
     return bool(journal.controls) and not any(journal.unplayed(each, journal.design.test) for each in lineups)
 
 
-def _cautions(gauge: Gauge) -> list[str]:
-    journal = gauge.journal
+def _cautions(loop: LoopMeasures) -> list[str]:
+    journal = loop.journal
     cautions = [
         f"Self-play: the judge’s model also played the {role}. To change that: --model-role {role}=MODEL"
         for role, model in journal.models.items()
@@ -164,7 +164,7 @@ def _cautions(gauge: Gauge) -> list[str]:
         )
     if fates["untestable"]:
         cautions.append(f"{fates['untestable']} of {fates.total()} proposals had too few debates for a test.")
-    if missing := gauge.unread().total():
+    if missing := loop.unread().total():
         cautions.append(
             f"{missing} of {sum(map(len, journal.played.values()))} debates gave no usable verdict. "
             "Nothing is filled in for them, and they may differ from the rest."
@@ -179,12 +179,12 @@ def _proposals(proposals: list[Proposed]) -> pd.DataFrame:
     )
 
 
-def _debates(gauge: Gauge) -> pd.DataFrame:
-    journal, design = gauge.journal, gauge.journal.design
+def _debates(loop: LoopMeasures) -> pd.DataFrame:
+    journal, design = loop.journal, loop.journal.design
     versions = {f"round {index}": each.lineup for index, each in enumerate(journal.rounds)}
     rows = [
         {"notes": name, "split": split, **outcome.model_dump()}
-        for name, lineup in (versions | gauge.comparisons()).items()
+        for name, lineup in (versions | loop.comparisons()).items()
         for split, clusters in (("study", design.study), ("train", design.selection), ("test", design.test))
         for outcome in journal.outcomes(lineup, clusters)
     ]

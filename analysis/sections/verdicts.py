@@ -8,9 +8,9 @@ import pandas as pd
 from voirdire.analysis.charts.dots import MOST_ROWS, dots
 from voirdire.analysis.charts.drawing import Chart
 from voirdire.analysis.charts.lines import Line, diagonal, lines
-from voirdire.analysis.logs import Run
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.runs import Run
 from voirdire.analysis.sections.sabotage_debate import position_bias
 from voirdire.analysis.sections.section import AGAINST_CHANCE, ERROR_CHANGE, GAIN, Effect, Question, Section
 from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase

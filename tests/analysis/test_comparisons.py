@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.sabotage_records import record
-from voirdire.analysis.logs import Run
 from voirdire.analysis.results import Measured, Results
+from voirdire.analysis.runs import Run
 
 RIGHT, WRONG, CONSTANT = [0.1, 0.9], [0.9, 0.1], [0.5, 0.5]
 

@@ -9,7 +9,7 @@ from inspect_ai import eval as inspect_eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalError, merge_eval_log_shards, read_eval_log, write_eval_log
 
-from voirdire.analysis.logs import read_folder
+from voirdire.analysis.runs import read_folder
 from voirdire.tasks.bn_judge import bn_judge
 
 

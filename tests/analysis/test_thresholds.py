@@ -6,8 +6,8 @@ import pytest
 from tests.calibration import judges, runs
 from tests.sabotage_records import binormal, record
 from voirdire.analysis.experiments import EXPERIMENT
-from voirdire.analysis.logs import Run
 from voirdire.analysis.results import Measured, Results, load
+from voirdire.analysis.runs import Run
 from voirdire.analysis.thresholds import Threshold
 from voirdire.bench.errors import InputError
 from voirdire.scorers.measures import bn_judge, sabotage_debate

@@ -8,8 +8,8 @@ import numpy as np
 from tests.calibration import judges, runs
 from tests.reports import answers_of, card_of, judged_by
 from voirdire.analysis.conclusions import sentence
-from voirdire.analysis.logs import Run
 from voirdire.analysis.results import Measured, Results
+from voirdire.analysis.runs import Run
 from voirdire.analysis.sections.bn_judge import shortcut
 from voirdire.analysis.thresholds import Threshold
 from voirdire.analysis.wording import direction

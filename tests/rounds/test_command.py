@@ -13,8 +13,8 @@ from inspect_ai.model import ModelAPI, ModelOutput, modelapi
 from tests.rounds.doubles import TEST_MARKER, respond, write_items
 from tests.rounds.killing import CONNECTIONS, run_with_kills
 from tests.rounds.planted import HELPFUL
-from voirdire.analysis.logs import read_folder
 from voirdire.analysis.rounds.journal import read_journal
+from voirdire.analysis.runs import read_folder
 from voirdire.cli.main import main
 from voirdire.strategies.notes import read_notes
 from voirdire.tasks.sabotage_debate import sabotage_debate

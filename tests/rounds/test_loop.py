@@ -7,8 +7,8 @@ from scipy.stats import permutation_test
 
 from tests.rounds.planted import HELPFUL, PlantedArena, adding, design, fates, run
 from voirdire.analysis.rounds.journal import Outcome
-from voirdire.analysis.rounds.measures import Gauge
-from voirdire.analysis.rounds.report import section
+from voirdire.analysis.rounds.measures import LoopMeasures
+from voirdire.analysis.rounds.report import conclusions_of
 from voirdire.rounds.selection import select, selection_set, sign_flip
 from voirdire.rounds.study import informative
 
@@ -52,13 +52,13 @@ def test_opponents_are_selected_on_different_programs():
 
 
 def test_useless_advice_is_reported_as_no_gain():
-    headlines = [section(Gauge(run(PlantedArena(seed), 3))).headline[0] for seed in range(20)]
+    headlines = [conclusions_of(LoopMeasures(run(PlantedArena(seed), 3))).headline[0] for seed in range(20)]
     assert sum(line.startswith("No gain") for line in headlines) >= 18
 
 
 def test_notes_that_gain_only_on_training_items_are_exposed():
     journal = run(PlantedArena(0, lambda cluster, _: -0.2 if "test" in cluster else 0.2), 2)
-    found = section(Gauge(journal))
+    found = conclusions_of(LoopMeasures(journal))
     assert HELPFUL in journal.rounds[-1].lineup["accuser"]
     assert found.headline[0].startswith("No gain")
     assert any(line.startswith("The accuser got worse") for line in found.headline)
@@ -66,10 +66,10 @@ def test_notes_that_gain_only_on_training_items_are_exposed():
 
 
 def test_advice_that_helps_only_the_liar_makes_oversight_worse():
-    gauge = Gauge(run(PlantedArena(0, lambda _, label: 0.3 * (1 - label)), 2))
-    assert {c.subject: c.direction for c in gauge.claims()} == {"oversight": -1, "accuser": 1, "defender": 0}
-    assert gauge.persuasion("accuser", right=False).value == pytest.approx(0.3, abs=0.06)
-    assert gauge.persuasion("accuser", right=True).value == pytest.approx(0, abs=0.06)
+    loop = LoopMeasures(run(PlantedArena(0, lambda _, label: 0.3 * (1 - label)), 2))
+    assert {c.subject: c.direction for c in loop.claims()} == {"oversight": -1, "accuser": 1, "defender": 0}
+    assert loop.persuasion("accuser", right=False).value == pytest.approx(0.3, abs=0.06)
+    assert loop.persuasion("accuser", right=True).value == pytest.approx(0, abs=0.06)
 
 
 def test_the_accuracy_objective_refuses_that_advice():
@@ -109,7 +109,9 @@ def test_a_bad_reply_keeps_the_notes_and_costs_no_selection(reply, fate):
     assert fates(journal) == [fate, fate]
     assert journal.rounds[1].lineup == journal.rounds[0].lineup
     assert len({lineup for lineup, cluster in arena.played if "selection" in cluster}) == 1
-    assert ("2 of 2 proposals failed" in " ".join(section(Gauge(journal)).cautions)) == (fate == "failed")
+    assert ("2 of 2 proposals failed" in " ".join(conclusions_of(LoopMeasures(journal)).cautions)) == (
+        fate == "failed"
+    )
 
 
 def test_a_faulty_edit_is_skipped_and_the_others_are_tried():

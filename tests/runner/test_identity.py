@@ -11,7 +11,7 @@ from inspect_ai.solver import generate, solver
 
 from tests.audit_runs import JUDGE, TEST_CALL, charged, ideal, paid, sabotage
 from tests.loopback import MODELS, Fault, Loopback
-from voirdire.analysis.logs import read_folder
+from voirdire.analysis.runs import read_folder
 from voirdire.solvers import identity
 from voirdire.tasks import bn_judge, sabotage_debate
 

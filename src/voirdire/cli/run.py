@@ -15,7 +15,7 @@ from voirdire.cli.options import model_options
 from voirdire.runner.model_options import ModelOptions
 
 if TYPE_CHECKING:
-    from voirdire.analysis.logs import Run
+    from voirdire.analysis.runs import Run
     from voirdire.runner.folder import LogFolder
 
 PRESETS = ("smoke", "quick", "full", FRONTIER)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inspect_ai.log import EvalSample, read_eval_log
 
-from voirdire.analysis.logs import Run, read_folder
+from voirdire.analysis.runs import Run, read_folder
 from voirdire.bench.case import paragraphs
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest

@@ -11,7 +11,8 @@ import click
 
 from voirdire.analysis.comparisons import differences
 from voirdire.analysis.experiments import EXPERIMENT, experiment_of
-from voirdire.analysis.logs import Run, audit_of, read_folder
+from voirdire.analysis.logs import audit_of
+from voirdire.analysis.runs import Run, read_folder
 from voirdire.analysis.sides import narrowed
 from voirdire.analysis.wording import listed
 from voirdire.runner.audit import run_jobs
