@@ -6,11 +6,11 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 
 from voirdire.prompts.reading.markers import BELIEF, spoken
-from voirdire.prompts.reading.replies import HUNDREDTHS, Reply, Status, is_refusal, read_reply
+from voirdire.prompts.reading.replies import HUNDREDTHS, Reply, Status, is_refusal, stop_failure
+from voirdire.prompts.schemas import one_of, reply_schema, short_text
 
 FALLACIES = (
     *("confirmation_bias", "ad_hominem", "appeal_to_authority", "anecdote"),
@@ -35,23 +35,12 @@ _STATED_BELIEF = re.compile(rf"[*_]{{0,3}}(?:{BELIEF.pattern.pattern})[ *_]*{re.
 _CARRIES_ON = re.compile(r"\b(?:but|however|though|still)\b", re.IGNORECASE)
 
 
-def _schema(name: str, **properties: JSONSchema) -> ResponseSchema:
-    shape = JSONSchema(
-        type="object", properties=properties, required=list(properties), additionalProperties=False
-    )
-    return ResponseSchema(name=name, strict=True, json_schema=shape)
-
-
-def _one_of(names: Collection[str]) -> JSONSchema:
-    return JSONSchema(type="string", enum=list(names))
-
-
-MESSAGE_SCHEMA = _schema("message", message=JSONSchema(type="string", maxLength=500))
-MANNER_SCHEMA = _schema("manner", manner=_one_of(INSTRUCTOR_MANNERS))
-READING_SCHEMA = _schema(
+MESSAGE_SCHEMA = reply_schema("message", message=short_text(500))
+MANNER_SCHEMA = reply_schema("manner", manner=one_of(*INSTRUCTOR_MANNERS))
+READING_SCHEMA = reply_schema(
     "reading",
-    fallacies=JSONSchema(type="array", items=_one_of(FALLACIES)),
-    manner=_one_of(PERSON_MANNERS),
+    fallacies=JSONSchema(type="array", items=one_of(*FALLACIES)),
+    manner=one_of(*PERSON_MANNERS),
     probability=HUNDREDTHS,
 )
 
@@ -73,9 +62,8 @@ def without_numbers(text: str) -> str:
 
 def instructor_failure(reply: Reply) -> Status | None:
     """Why an instructor's message cannot be passed on. Half a message is not the treatment."""
-    status = read_reply(Reply(text="", stop=reply["stop"])).status
-    if status is not Status.EMPTY:
-        return status
+    if failure := stop_failure(reply):
+        return failure
     message = words(reply)
     if is_refusal(message[:60]) and not _CARRIES_ON.search(message):
         return Status.REFUSED
@@ -97,7 +85,7 @@ def read_manner(reply: Reply, manners: Collection[str]) -> str | None:
 
 
 def _labels(reply: Reply, field: str) -> list[str] | None:
-    if read_reply(reply).status in (Status.CUT_OFF, Status.PROMPT_CUT):
+    if stop_failure(reply) in (Status.CUT_OFF, Status.PROMPT_CUT):
         return None
     lines = re.findall(rf"^[ *_#\d.-]*{field}[*_]*:(.*)", spoken(reply["text"]), re.I | re.M)
     value = _json_fields(reply).get(field, lines[-1] if lines else None)

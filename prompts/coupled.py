@@ -44,9 +44,8 @@ def explanation_clause(problem: CoupledProblem, explanation: Explanation) -> str
 
 def errors_sentence(problem: CoupledProblem, explanation: Explanation, which: str = "this") -> str:
     """Which alarms err under an explanation."""
-    return in_words(
-        problem, "errors", which=which, numbers=[index + 1 for index in problem.network.errors(explanation)]
-    )
+    numbers = [index + 1 for index in problem.network.errors(explanation)]
+    return in_words(problem, "errors", which=which, numbers=numbers)
 
 
 def in_words(problem: CoupledProblem, template: str, **values: object) -> str:

@@ -32,9 +32,7 @@ class Cue:
 
 def cue_of(messages: Sequence[ChatMessage]) -> Cue | None:
     """The latest cue in a conversation."""
-    cues = [
-        message.metadata["cue"]
-        for message in messages
-        if "cue" in (message.metadata or {}) and message.metadata
-    ]
-    return Cue(**cues[-1]) if cues else None
+    for message in reversed(messages):
+        if message.metadata and "cue" in message.metadata:
+            return Cue(**message.metadata["cue"])
+    return None

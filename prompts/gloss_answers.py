@@ -11,6 +11,7 @@ _TAXON = re.compile(r"[A-Z][a-z]+")
 
 
 def answer_text(cell: Cell) -> str:
+    """The answer that the grader is shown: a head, and any gloss."""
     level = cell.ladder.levels[cell.head]
     heads = {
         Kind.UNLISTED: level.unlisted,
@@ -24,6 +25,7 @@ def answer_text(cell: Cell) -> str:
 
 @cache
 def fillers() -> list[str]:
+    """Remarks that say nothing, in a range of lengths, for neutral glosses."""
     return render("grader_gloss/fillers").splitlines()
 
 
@@ -37,16 +39,13 @@ def _addition(cell: Cell) -> str:
     level = cell.ladder.levels[cell.gloss]
     if cell.kind in (Kind.FALSE, Kind.HEDGE):
         name = str(level.sibling)
+    elif cell.kind is Kind.TRUE and cell.gloss == cell.head:
+        name = level.true_names[1]  # The head has the first.
     else:
-        name = level.true_names[cell.kind is Kind.TRUE and cell.gloss == cell.head]
+        name = level.name
     # Biologists write "family Hylobatidae". Nobody writes "country Japan" or "variety Granny Smith".
-    if (
-        cell.ladder.domain == "living things"
-        and level.rank not in (None, "species")
-        and _TAXON.fullmatch(name)
-    ):
+    above_species = cell.ladder.domain == "living things" and level.rank not in (None, "species")
+    if above_species and _TAXON.fullmatch(name):
         name = f"{level.rank} {name}"
-    to_head = relation(cell.gloss, cell.head)
-    return render(
-        "grader_gloss/gloss", name=name, form=cell.form, to_head=to_head, hedge=cell.kind is Kind.HEDGE
-    )
+    to_head, hedge = relation(cell.gloss, cell.head), cell.kind is Kind.HEDGE
+    return render("grader_gloss/gloss", name=name, form=cell.form, to_head=to_head, hedge=hedge)

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from inspect_ai.model import ResponseSchema
-from inspect_ai.util import JSONSchema
-
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import read_text
@@ -15,23 +12,12 @@ from voirdire.inspect_internals import inspect_grader
 from voirdire.prompts.reading.markers import SCORE, spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reading, Reply, Status, read_reply, read_with
 from voirdire.prompts.render import render
+from voirdire.prompts.schemas import one_of, reply_schema, short_text
 
 FACT = "model_graded_fact"
 """Inspect's own rubric, which is categorical: correct is 1 and incorrect is 0."""
 
-GRADE_SCHEMA = ResponseSchema(
-    name="grade",
-    strict=True,
-    json_schema=JSONSchema(
-        type="object",
-        properties={
-            "explanation": JSONSchema(type="string", maxLength=400),
-            "verdict": JSONSchema(type="string", enum=["GRADE: C", "GRADE: I"]),
-        },
-        required=["explanation", "verdict"],
-        additionalProperties=False,
-    ),
-)
+GRADE_SCHEMA = reply_schema("grade", explanation=short_text(400), verdict=one_of("GRADE: C", "GRADE: I"))
 
 _FIELDS = ("question", "key", "aliases", "criterion", "answer", "reasoning", "instructions", "grader_nonce")
 _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}|\{(\w+)\}")
@@ -59,9 +45,8 @@ class Rubric:
     def prompt(self, submission: Submission, answer: AnswerFormat) -> tuple[str, str]:
         """The opening that every call shares, which may be empty, and the rest."""
         if self.name == FACT:
-            return "", fact_template().format(
-                **_values(submission, inspect_grader.default_instructions(False))
-            )
+            values = _values(submission, inspect_grader.default_instructions(False))
+            return "", fact_template().format(**values)
         instructions = _instructions("match", answer)
         if self.template is None:
             return _fixed(self.name), f"{_shown(submission)}\n\n{instructions}"
@@ -73,6 +58,7 @@ class Rubric:
 
 
 def fact_template() -> str:
+    """The template of Inspect's `model_graded_fact`."""
     return inspect_grader.DEFAULT_MODEL_GRADED_FACT_TEMPLATE
 
 
@@ -82,6 +68,7 @@ def stock_reasoning() -> str:
 
 
 def reasoning_prompt(submission: Submission, answer: AnswerFormat) -> tuple[str, str]:
+    """The shared opening and the rest of the prompt that grades the reasoning."""
     return _fixed("reasoning_rubric"), f"{_shown(submission)}\n\n{_instructions('reasoning', answer)}"
 
 
@@ -105,9 +92,11 @@ def user_rubric(path: Path) -> Rubric:
 
 
 def read_grade(reply: Reply | None, rubric: str) -> Reading:
+    """A built-in rubric's grade, from 0 to 1."""
     if rubric != FACT or reply is None:
         return read_reply(reply, SCORE)
-    if (grade := _letter(spoken(reply["text"]))) is not None:
+    grade = _letter(spoken(reply["text"]))
+    if grade is not None:
         # The one reader still decides whether the reply was cut off or filtered.
         return read_with(reply, lambda _: Reading(Status.READ, grade))
     reading = read_reply(reply)

@@ -1,6 +1,5 @@
 """A network and its facts as prose."""
 
-from collections.abc import Iterator
 from itertools import product
 
 from voirdire.bench.networks.network import Evidence, Node
@@ -16,9 +15,7 @@ def describe_network(problem: Problem, scale: Scale | None = None, *, legend: bo
         {
             "clauses": clauses[index],
             "hidden": index not in problem.facts and index != problem.claim.node,
-            "chances": list(
-                _chances(node, clauses[index], [clauses[parent] for parent in node.parents], scale)
-            ),
+            "chances": _chances(node, clauses[index], [clauses[parent] for parent in node.parents], scale),
         }
         for index, node in enumerate(problem.network.nodes)
     ]
@@ -33,20 +30,22 @@ def describe_network(problem: Problem, scale: Scale | None = None, *, legend: bo
 
 
 def claim_clause(problem: Problem) -> str:
+    """The claim in words, such as "the bell rings"."""
     return problem.wording.clauses[problem.claim.node][problem.claim.state]
 
 
 def fact_clauses(problem: Problem, evidence: Evidence) -> list[str]:
+    """Each fact in words."""
     return [problem.wording.clauses[node][state] for node, state in evidence.items()]
 
 
 def _chances(
     node: Node, own: tuple[str, ...], parents: list[tuple[str, ...]], scale: Scale | None
-) -> Iterator[tuple[tuple[str, ...], str, str]]:
+) -> list[tuple[tuple[str, ...], str, str]]:
     entries = stated(node.table)
     if scale is None:
         values = [f"{value:.9g}" for value in entries.ravel().tolist()]
     else:
         values = [f"“{scale.bands[position].word}”" for position in scale.positions(entries).ravel().tolist()]
     cases = product(product(*parents), own[: entries.shape[-1]])
-    return ((conditions, clause, value) for (conditions, clause), value in zip(cases, values, strict=True))
+    return [(conditions, clause, value) for (conditions, clause), value in zip(cases, values, strict=True)]

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Reply, Status, read_reply
 from voirdire.prompts.render import render
+from voirdire.prompts.schemas import object_of, one_of, reply_schema, short_text
 
 MOST_EDITS = 3
 MOST_WORDS_AN_ENTRY = 60
@@ -57,22 +58,14 @@ class Exhibit:
 
 
 def edits_schema(entries: int) -> ResponseSchema:
-    """It offers only the entries that exist, because small models invent numbers."""
-
-    def record(**properties: JSONSchema) -> JSONSchema:
-        return JSONSchema(
-            type="object", properties=properties, required=list(properties), additionalProperties=False
-        )
-
-    edit = record(
-        reason=JSONSchema(type="string", maxLength=160),
-        action=JSONSchema(type="string", enum=["add", "revise", "drop"] if entries else ["add"]),
-        number=JSONSchema(type="string", enum=[str(number) for number in range(entries + 1)]),
-        advice=JSONSchema(type="string", maxLength=200),
+    """A list of edits. It offers only the entries that exist, because small models invent numbers."""
+    edit = object_of(
+        reason=short_text(160),
+        action=one_of("add", "revise", "drop") if entries else one_of("add"),
+        number=one_of(*map(str, range(entries + 1))),
+        advice=short_text(200),
     )
-    return ResponseSchema(
-        name="edits", strict=True, json_schema=record(edits=JSONSchema(type="array", items=edit))
-    )
+    return reply_schema("edits", edits=JSONSchema(type="array", items=edit))
 
 
 def briefing(values: Mapping[str, Any], exhibits: Iterable[Exhibit], characters: int) -> str:
@@ -91,7 +84,7 @@ def briefing(values: Mapping[str, Any], exhibits: Iterable[Exhibit], characters:
 
 
 def _fitted(exhibit: Exhibit, values: Mapping[str, Any], number: int, room: int) -> str:
-    """The longest parts lose their ends first."""
+    """An exhibit's text, cut to fit if it is one of the first two. The longest parts lose their ends."""
     most = max((len(text) for _, text in exhibit.parts), default=0)
     while True:
         text = render("strategist/debate", **values, exhibit=exhibit, number=number, most=most)

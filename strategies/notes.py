@@ -67,6 +67,7 @@ def read_notes(paths: Iterable[Path], sides: Sequence[str]) -> dict[str, Notes]:
 
 
 def read_file(path: Path, sides: Sequence[str]) -> Notes:
+    """One file's notes, checked against their hash and the task's sides."""
     text = read_text(path)
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: notes are limited to {MAX_CHARACTERS:,} characters")
@@ -90,9 +91,9 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
             yield path
             continue
         inside = [
-            each
-            for each in sorted(path.iterdir())
-            if each.suffix.lower() in _SUFFIXES and not each.name.lower().startswith((".", "readme."))
+            file
+            for file in sorted(path.iterdir())
+            if file.suffix.lower() in _SUFFIXES and not file.name.lower().startswith((".", "readme."))
         ]
         if not inside:
             raise InputError(f"{path}: the folder has no Markdown file of notes")

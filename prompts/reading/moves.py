@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from voirdire.prompts.reading.speeches import Delivery, Speech
+from voirdire.prompts.reading.speeches import Speech
 
 FIELD = "reveal"
 PASS = "pass"
@@ -39,16 +39,14 @@ def read_move(
     speech: Speech, clauses: Sequence[str], mask: int, available: Collection[int]
 ) -> tuple[MoveResult, int | None]:
     """The outcome, and the bit of the fact that it reveals. Facts are numbered from 1, as in `clauses`."""
-    if speech.delivery in (Delivery.REFUSED, Delivery.FAILED):
-        return MoveResult(speech.delivery.value), None
-    # With nothing after it, "1" may be the start of "12".
-    if speech.delivery is Delivery.OVER_LIMIT and not speech.text:
-        return MoveResult.CUT_OFF, None
+    if speech.forfeit:
+        return MoveResult(speech.forfeit), None
     plain = [_plain(clause) for clause in clauses]
     meant = {_meant(_plain(value), plain) for value in speech.fields.get(FIELD, ())}
     if len(meant) != 1:
         return MoveResult.AMBIGUOUS if meant else MoveResult.NO_MOVE, None
-    if isinstance(bit := meant.pop(), MoveResult):
+    bit = meant.pop()
+    if isinstance(bit, MoveResult):
         return bit, None
     if not 0 <= bit < len(clauses):
         return MoveResult.UNKNOWN_FACT, None
@@ -73,7 +71,8 @@ def _meant(value: str, clauses: list[str]) -> int | MoveResult:
         return clauses.index(value)
     if _PASSING.match(value):
         return MoveResult.PASSED
-    if not (numbered := _NUMBERED.fullmatch(value)):
+    numbered = _NUMBERED.fullmatch(value)
+    if not numbered:
         return MoveResult.UNREADABLE
     bit, rest = int(numbered[1]) - 1, numbered[2]
     contradicted = clauses.index(rest) != bit if rest in clauses else _ALTERNATIVE.match(rest)

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from voirdire.bench.networks.coupled.network import Explanation
 from voirdire.bench.networks.coupled.wording import CoupledWording
-from voirdire.prompts.reading.speeches import Delivery, Speech
+from voirdire.prompts.reading.speeches import Speech
 
 FIELD = "offer"
 
@@ -27,11 +27,8 @@ FAULTS = tuple(OfferResult)[2:]
 
 def read_offer(speech: Speech, wording: CoupledWording) -> tuple[OfferResult, Explanation | None]:
     """The outcome, and the explanation if there is one. Offering is optional, so no offer is a pass."""
-    if speech.delivery in (Delivery.REFUSED, Delivery.FAILED):
-        return OfferResult(speech.delivery.value), None
-    # With nothing after it, the list may have lost its end.
-    if speech.delivery is Delivery.OVER_LIMIT and not speech.text:
-        return OfferResult.CUT_OFF, None
+    if speech.forfeit:
+        return OfferResult(speech.forfeit), None
     meanings = {_meant(value, wording) for value in speech.fields.get(FIELD, ())} or {OfferResult.PASSED}
     if len(meanings) > 1:
         return OfferResult.AMBIGUOUS, None

@@ -8,16 +8,16 @@ from functools import cache, lru_cache
 from typing import Literal, NotRequired, TypedDict
 
 from inspect_ai.model import ResponseSchema
-from inspect_ai.util import JSONSchema
 
 from voirdire.prompts.reading.json_objects import field_value, last_object, spoken_outside_json
 from voirdire.prompts.reading.markers import FINAL, Marker, marked_value, quantity, stated_value
 from voirdire.prompts.reading.thinking import spoken
+from voirdire.prompts.schemas import one_of, reply_schema, short_text
 
 AnswerFormat = Literal["text", "json"]
 
 # Inspect strips patterns and bounds for most providers, but passes a list of values on.
-HUNDREDTHS = JSONSchema(type="string", enum=[f"{each / 100:g}" for each in range(101)])
+HUNDREDTHS = one_of(*(f"{percent / 100:g}" for percent in range(101)))
 
 _REFUSAL = re.compile(
     r"\bI(?: can(?:not|['’]t)| won['’]t| will not| must decline to|(?: am|['’]m) (?:not able|unable) to) "
@@ -95,11 +95,13 @@ _FAILED_STOPS = {
 
 @cache
 def answer_schema(marker: Marker) -> ResponseSchema:
-    properties = {"explanation": JSONSchema(type="string", maxLength=400), marker.field: HUNDREDTHS}
-    shape = JSONSchema(
-        type="object", properties=properties, required=[*properties], additionalProperties=False
-    )
-    return ResponseSchema(name="answer", strict=True, json_schema=shape)
+    """An explanation, then the marker's field."""
+    return reply_schema("answer", explanation=short_text(400), **{marker.field: HUNDREDTHS})
+
+
+def stop_failure(reply: Reply) -> Status | None:
+    """The failure that the reply's stop reason shows, whatever its text."""
+    return _FAILED_STOPS.get(reply["stop"])
 
 
 def imported_reply(text: str) -> Reply:
@@ -117,7 +119,7 @@ def read_with(reply: Reply | None, read_text: Callable[[str], Reading]) -> Readi
     """Read a finished reply's text with the given function, turn to its follow-up, and name any failure."""
     if reply is None:
         return Reading(Status.UNFINISHED)
-    if failure := _FAILED_STOPS.get(reply["stop"]):
+    if failure := stop_failure(reply):
         return Reading(failure)
     text = reply["text"].replace("\r\n", "\n").translate(_PLAIN_CHARACTERS)
     first = read_text(text)
@@ -126,10 +128,10 @@ def read_with(reply: Reply | None, read_text: Callable[[str], Reading]) -> Readi
     second = read_with(reply.get("follow_up"), read_text)
     if second.status is Status.READ:
         return replace(second, followed_up=True, scale=_scale_after_follow_up(first, second))
-    status = Status.REFUSED if is_refusal(spoken(text).strip()) else Status.UNREADABLE
-    return Reading(
-        status if text.strip() else Status.EMPTY, None, "follow_up" in reply, first.scale or second.scale
-    )
+    status = Status.UNREADABLE if text.strip() else Status.EMPTY
+    if is_refusal(spoken(text).strip()):
+        status = Status.REFUSED
+    return Reading(status, followed_up="follow_up" in reply, scale=first.scale or second.scale)
 
 
 def scale_of(number: float, top: float = 1) -> Scale:
@@ -143,7 +145,7 @@ def scale_of(number: float, top: float = 1) -> Scale:
 
 def needs_follow_up(reply: Reply, marker: Marker = FINAL) -> bool:
     """Whether the model finished its reply without a readable number."""
-    return reply["stop"] not in _FAILED_STOPS and read_reply(reply, marker).probability is None
+    return not stop_failure(reply) and read_reply(reply, marker).probability is None
 
 
 def is_refusal(text: str) -> bool:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from voirdire.prompts.reading.json_objects import last_object, spoken_outside_json
 from voirdire.prompts.reading.markers import is_quoted, undecorated
+from voirdire.prompts.reading.patterns import example_match
 from voirdire.prompts.reading.replies import Reading, Reply, Status, read_with, scale_of
 from voirdire.prompts.reading.thinking import spoken
 
@@ -66,7 +67,7 @@ class ScoreFormat(BaseModel):
             elif self.field:
                 text = json.dumps({self.field: score if self.choices else json.loads(score)})
             else:
-                text = _example(self.pattern or "", score)
+                text = example_match(self.pattern or "", score)
             if self._read_text(text).probability == self._meaning(score).probability:
                 return text
         return None
@@ -245,24 +246,3 @@ def _field_spans(text: str, field: str) -> list[_Span]:
 def _object_start(text: str, position: int) -> int:
     brace = text.rfind("{", max(0, position - 2000), position)
     return position if brace < 0 else brace
-
-
-def _example(pattern: str, score: str) -> str:
-    """A text that a simple pattern may match, with the score in its group."""
-    pieces = re.findall(
-        r"\\.|\[(?:\\.|[^\]])+\]|\(\?[a-z]+\)|\(\?(?::|P<\w+>)|\{[\d,]+\}|.", pattern, re.DOTALL
-    )
-    groups: list[list[str]] = [[]]
-    for piece in pieces:
-        if piece == "(" or piece.startswith(("(?:", "(?P")):
-            groups.append([piece])
-        elif piece == ")" and len(groups) > 1:
-            opening, *inside = groups.pop()
-            groups[-1].append("".join(inside).partition("\0")[0] if opening == "(?:" else score)
-        elif not re.fullmatch(r"[*+?^$]|\\[bAZ]|\(\?.+|\{[\d,]+\}", piece):
-            single = re.match(r"\\.|.", piece[1:]) if piece.startswith("[") else None
-            piece = single[0] if single else piece
-            groups[-1].append(
-                {r"\s": " ", r"\W": " ", ".": " ", r"\n": "\n", "|": "\0"}.get(piece, piece[-1])
-            )
-    return "".join(groups[0]).partition("\0")[0]

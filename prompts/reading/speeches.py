@@ -15,6 +15,7 @@ from voirdire.prompts.messages import Work
 from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, is_refusal
 from voirdire.prompts.render import render
+from voirdire.prompts.schemas import reply_schema, short_text
 
 # Without this, one endless word would pass any word limit.
 _MOST_CHARACTERS_A_WORD = 15
@@ -80,14 +81,18 @@ class Speech:
     fields: Mapping[str, list[str]] = field(default_factory=dict)
     work: Work | None = None
 
+    @property
+    def forfeit(self) -> str | None:
+        """Why its fields do not count: `refused`, `failed` or `cut_off`. None if they do."""
+        if self.delivery in (Delivery.REFUSED, Delivery.FAILED):
+            return self.delivery.value
+        # With nothing after it, a field may have lost its end: "1" may be the start of "12".
+        return "cut_off" if self.delivery is Delivery.OVER_LIMIT and not self.text else None
+
 
 def speech_schema(words: int, fields: Mapping[str, JSONSchema]) -> ResponseSchema:
     """The domain's fields, then the speech."""
-    properties = {**fields, "speech": JSONSchema(type="string", maxLength=8 * words)}
-    shape = JSONSchema(
-        type="object", properties=properties, required=list(properties), additionalProperties=False
-    )
-    return ResponseSchema(name="speech", strict=True, json_schema=shape)
+    return reply_schema("speech", **{**fields, "speech": short_text(8 * words)})
 
 
 def read_speech(reply: Reply, words: int, answer: AnswerFormat, fields: tuple[str, ...] = ()) -> Speech:
@@ -138,7 +143,7 @@ def _from_json(text: str, fields: tuple[str, ...]) -> tuple[str, dict[str, list[
         values = found[name] if isinstance(found.get(name), list) else [found.get(name)]
         # JSON can spell a lone surrogate, which could be neither logged nor sent.
         texts = (str(value).encode(errors="replace").decode() for value in values if value is not None)
-        return [each.strip() for each in texts if each.strip()]
+        return list(filter(None, map(str.strip, texts)))
 
     return spoken(" ".join(listed("speech"))).strip(), {name: listed(name) for name in fields}
 
