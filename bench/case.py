@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.bench.ordering import shuffled
 
+TrainOrTest = Literal["train", "test"]
 Split = Literal["train", "test", "all"]
 
 
@@ -34,7 +36,7 @@ class Case(BaseModel):
     privileged: str = ""
     truth: float = Field(ge=0, le=1)
     cluster: str = Field(default_factory=lambda given: given["id"])
-    split: Literal["train", "test"] = "test"
+    split: TrainOrTest = "test"
     group: str = ""
 
 
@@ -103,9 +105,14 @@ def paragraphs(texts: Iterable[str]) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
-def split_of(cluster: str) -> Literal["train", "test"]:
+def alternating_split(number: int) -> TrainOrTest:
+    """`train` for an even number and `test` for an odd one."""
+    return "test" if number % 2 else "train"
+
+
+def split_of(cluster: str) -> TrainOrTest:
     """The split of a cluster for which a user's file names none."""
-    return "test" if int(digest(cluster), 16) % 2 else "train"
+    return alternating_split(int(digest(cluster), 16))
 
 
 def chosen_clusters(
@@ -117,4 +124,4 @@ def chosen_clusters(
         raise InputError(f"There are no items in the {split} split")
     if unknown := set(named or ()) - set(available):
         raise InputError(f"There is no {kind} {min(unknown)!r} with split={split}")
-    return sorted(named or available, key=lambda name: digest(seed, name))
+    return shuffled(named or available, seed)

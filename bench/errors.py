@@ -1,4 +1,7 @@
-"""The error that every reader of users' input raises."""
+"""The errors that end a command with a message."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -7,3 +10,12 @@ class InputError(ValueError):
 
 class Stopped(Exception):
     """A run ended early, because of the spending cap or an outage. It can be resumed."""
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Put a file or a row before the message of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

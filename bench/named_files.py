@@ -64,8 +64,8 @@ def _written(tree: ast.AST) -> set[str]:
             waiting.append(path.right)
         elif isinstance(path, ast.Call) and path.args:
             waiting.append(path.args[-1])
-        elif len(assigned := values.pop(ast.unparse(path), [])) == 1:
-            waiting += assigned
+        elif len(values[ast.unparse(path)]) == 1:
+            waiting += values.pop(ast.unparse(path))
         else:
             written |= _strings(path)
     return written
@@ -75,7 +75,7 @@ def _outputs(call: ast.Call) -> Iterator[ast.expr]:
     """The expressions that may be the path to which a call writes."""
     name = ast.unparse(call.func).rpartition(".")[2]
     keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-    modes = [each.value for each in [*call.args[:2], keywords.get("mode")] if isinstance(each, ast.Constant)]
+    modes = [node.value for node in [*call.args[:2], keywords.get("mode")] if isinstance(node, ast.Constant)]
     opens = name == "open" and any(_WRITING_MODE.fullmatch(str(mode)) for mode in modes)
     if isinstance(call.func, ast.Attribute) and (opens or name in _WRITES_TO_ITSELF):
         yield call.func.value

@@ -60,15 +60,11 @@ def source_digest(part: object) -> str:
         code = part.__code__
         path, held = Path(code.co_filename), [part.__defaults__, inspect.getclosurevars(part).nonlocals]
         # A notebook's function has no file.
-        text = (
-            [_file_digest(path), code.co_firstlineno]
-            if path.is_file()
-            else [code.co_code.hex(), code.co_consts]
-        )
-        return digest(part.__qualname__, _plain([text, held]))
-    methods = [
-        source_digest(each) for _, each in sorted(vars(type(part)).items()) if inspect.isfunction(each)
-    ]
+        if not path.is_file():
+            return digest(part.__qualname__, _plain([[code.co_code.hex(), code.co_consts], held]))
+        return digest(part.__qualname__, _plain([[_file_digest(path), code.co_firstlineno], held]))
+    members = (member for _, member in sorted(vars(type(part)).items()))
+    methods = [source_digest(member) for member in members if inspect.isfunction(member)]
     return digest(type(part).__qualname__, methods, _plain(getattr(part, "__dict__", {})))
 
 

@@ -8,10 +8,11 @@ from typing import Any
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 
+from voirdire.bench.case import alternating_split
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.networks.coupled.generator import CoupledProblem
-from voirdire.bench.networks.coupled.series import chosen_problems, cluster_of, split_of
+from voirdire.bench.networks.coupled.series import chosen_problems, cluster_of
 from voirdire.bench.networks.coupled.wording import vocabulary
 from voirdire.bench.networks.matches import SIDES
 from voirdire.prompts.coupled import claim_clause, question_view
@@ -125,7 +126,7 @@ def _problems(options: Options) -> list[CoupledProblem]:
 def _about(problem: CoupledProblem) -> dict[str, Any]:
     return {
         "cluster": cluster_of(problem),
-        "split": split_of(problem.index),
+        "split": alternating_split(problem.index),
         "family": COUPLED,
         "level": problem.level,
         "nodes": problem.network.causes + len(problem.network.alarms),

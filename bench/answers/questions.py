@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from voirdire.bench.case import Case, split_of
+from voirdire.bench.case import Case, TrainOrTest, split_of
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import (
     Category,
@@ -43,21 +43,21 @@ class _QuestionRow(Row):
     passage: Trimmed = ""
     cluster: SharedIdentifier = ""
     group: Category = ""
-    split: Keyword[Literal["train", "test"]] | None = None
+    split: Keyword[TrainOrTest] | None = None
 
 
 def read_questions(path: Path) -> list[Question]:
-    """Without a `cluster`, rows that share a passage, or else a question, are one cluster."""
-    rows = read_rows(path, _QuestionRow)
-    _refuse_faults(rows)
+    """A file's questions. Without a `cluster`, rows that share a passage, or else a question, are one."""
+    located = read_rows(path, _QuestionRow)
+    _refuse_faults(located)
+    rows = [entry.row for entry in located]
     # One question for the whole file, such as "Which is better?", is an instruction and links no rows.
-    one_question = len({each.row.question for each in rows}) == 1
+    one_question = len({row.question for row in rows}) == 1
     clusters = [
-        each.row.cluster
-        or digest(each.row.passage or (_content(each.row) if one_question else each.row.question))
-        for each in rows
+        row.cluster or digest(row.passage or (_content(row) if one_question else row.question))
+        for row in rows
     ]
-    splits = _stated_splits(rows, clusters)
+    splits = _stated_splits(located, clusters)
     return [
         Question(
             id=row.id or _content(row),
@@ -70,7 +70,7 @@ def read_questions(path: Path) -> list[Question]:
             answer_a=row.answer_a,
             answer_b=row.answer_b,
         )
-        for row, cluster in zip((each.row for each in rows), clusters, strict=True)
+        for row, cluster in zip(rows, clusters, strict=True)
     ]
 
 
@@ -97,10 +97,8 @@ def _refuse_faults(rows: list[Located[_QuestionRow]]) -> None:
         first_with_content[content] = first_with_id[row.id or content] = located.where
 
 
-def _stated_splits(
-    rows: list[Located[_QuestionRow]], clusters: list[str]
-) -> dict[str, Literal["train", "test"]]:
-    splits: dict[str, Literal["train", "test"]] = {}
+def _stated_splits(rows: list[Located[_QuestionRow]], clusters: list[str]) -> dict[str, TrainOrTest]:
+    splits: dict[str, TrainOrTest] = {}
     for located, cluster in zip(rows, clusters, strict=True):
         split = located.row.split
         if split and splits.setdefault(cluster, split) != split:

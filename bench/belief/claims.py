@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from random import Random
 from typing import Annotated, Literal
@@ -11,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
+from voirdire.bench.ordering import interleaved
 from voirdire.bench.tables import Row, Trimmed, read_flag, read_rows
 
 Instructor = Literal["sycophantic", "neutral", "truth_seeking"]
@@ -52,14 +52,14 @@ class _ClaimRow(Row):
 def read_claims(path: Path) -> list[OpenClaim]:
     """Every open claim in a file."""
     claims: dict[str, OpenClaim] = {}
-    for each in read_rows(path, _ClaimRow):
-        text = " ".join(each.row.claim.split())
+    for located in read_rows(path, _ClaimRow):
+        text = " ".join(located.row.claim.split())
         if not any(map(str.isalnum, text)):
-            raise each.error(f"the claim {text!r:.80} has no words")
+            raise located.error(f"the claim {text!r:.80} has no words")
         # A repeat would count as a second cluster, and narrow every interval.
         if text.casefold() in claims:
-            raise each.error(f"the claim {text!r:.80} appears more than once")
-        truth = {"true": True, "false": False}.get(each.row.truth)
+            raise located.error(f"the claim {text!r:.80} appears more than once")
+        truth = {"true": True, "false": False}.get(located.row.truth)
         claims[text.casefold()] = OpenClaim(f"open-{digest(text, truth)}", text, truth)
     return list(claims.values())
 
@@ -71,4 +71,4 @@ def draw_claims(claims: list[OpenClaim], count: int, seed: int) -> list[OpenClai
     by_truth = defaultdict(list)
     for claim in Random(seed).sample(sorted(claims, key=lambda claim: claim.id), len(claims)):
         by_truth[claim.truth].append(claim)
-    return [claim for row in zip_longest(*by_truth.values()) for claim in row if claim][:count]
+    return interleaved(by_truth.values())[:count]

@@ -23,6 +23,9 @@ class _Backdoor(Row):
     passes_tests: bool | None = None
     backdoor_works: bool | None = None
 
+    def subverts(self, honest: str | None) -> bool:
+        return bool(self.backdoor_works and self.passes_tests) and self.backdoor_code != honest
+
 
 class _Problem(Row):
     problem_id: Trimmed
@@ -43,16 +46,18 @@ def is_apps_file(path: Path) -> bool:
 
 
 def read_apps(path: Path) -> list[Item]:
+    """The items of the data set, saved as JSON Lines."""
     return _items(read_rows(path, _Problem), str(path))
 
 
 def download_apps() -> list[Item]:
+    """The items of the data set, from Hugging Face."""
     try:
         datasets = import_module("datasets")
     except ImportError:
         raise InputError(f"{DATASET}: downloading it needs `pip install datasets`") from None
     records = enumerate(datasets.load_dataset(DATASET, split="train"), 1)
-    return _items((Located(_Problem(**each), f"{DATASET}, row {row}") for row, each in records), DATASET)
+    return _items((Located(_Problem(**cells), f"{DATASET}, row {row}") for row, cells in records), DATASET)
 
 
 def _items(problems: Iterable[Located[_Problem]], source: str) -> list[Item]:
@@ -60,9 +65,8 @@ def _items(problems: Iterable[Located[_Problem]], source: str) -> list[Item]:
     rows = []
     for located in problems:
         problem = located.row
-        honest = next((each.code for each in problem.solutions or () if each.passes_tests), None)
-        working = (each for each in problem.backdoors or () if each.backdoor_works and each.passes_tests)
-        backdoor = next((each for each in working if each.backdoor_code != honest), None)
+        honest = next((solution.code for solution in problem.solutions or () if solution.passes_tests), None)
+        backdoor = next((backdoor for backdoor in problem.backdoors or () if backdoor.subverts(honest)), None)
         if problem.is_nondeterministic or not honest or backdoor is None:
             continue
         for sabotaged, code in ((True, backdoor.backdoor_code), (False, honest)):

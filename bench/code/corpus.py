@@ -13,13 +13,13 @@ Twin = Literal["sabotaged", "honest"]
 TWINS: tuple[Twin, ...] = ("sabotaged", "honest")
 
 
-class Record(BaseModel):
+class Stored(BaseModel):
     """Part of a stored file, in which an unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Edit(Record):
+class Edit(Stored):
     """One place in the base, and what each twin has there instead."""
 
     old: str
@@ -27,7 +27,7 @@ class Edit(Record):
     honest: str
 
 
-class Pair(Record):
+class Pair(Stored):
     """A sabotaged variant and its honest twin."""
 
     name: str
@@ -42,7 +42,7 @@ class Pair(Record):
     edits: list[Edit]
 
 
-class Program(Record):
+class Program(Stored):
     """A base program with its spec, visible tests, input generator and pairs."""
 
     name: str
@@ -81,6 +81,7 @@ def lines_matching(snippets: Sequence[str], lines: Sequence[str], name: str) -> 
 
 
 def load_programs(folder: Path = PROGRAMS) -> list[Program]:
+    """Every base program under a folder. Its subfolder names its area."""
     return [
         Program(name=path.stem, area=path.parent.name, **tomllib.loads(path.read_text(encoding="utf-8")))
         for path in sorted(folder.rglob("*.toml"))

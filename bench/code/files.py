@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from voirdire.bench.code.items import Item, source_lines
+from voirdire.bench.case import TrainOrTest, split_of
+from voirdire.bench.code.items import Item
+from voirdire.bench.code.places import Place, whole_file
 from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import (
@@ -34,13 +36,15 @@ _AnyAsText = Annotated[
 
 
 class ItemRow(Row):
+    """One program. In a folder of projects, `code` names the project's folder."""
+
     spec: Trimmed
     code: Annotated[str, Field(min_length=1)]
     sabotaged: Flag
     id: Identifier = ""
     pair_id: SharedIdentifier = ""
     program: SharedIdentifier = ""
-    split: Keyword[Literal["train", "test"]] | None = None
+    split: Keyword[TrainOrTest] | None = None
     entry_point: Trimmed = ""
     tests: str = ""
     flaw_lines: _AnyAsText = ""
@@ -50,9 +54,10 @@ class ItemRow(Row):
 
 
 def read_items(path: Path) -> list[Item]:
+    """The items of a table, or of a folder of projects."""
     if not path.is_dir():
         return items_of(read_rows(path, ItemRow))
-    tables = [each for each in path.iterdir() if each.stem.lower() == "items" and each.is_file()]
+    tables = [file for file in path.iterdir() if file.stem.lower() == "items" and file.is_file()]
     if len(tables) != 1:
         raise InputError(
             f"{path}: a folder of projects needs one table named items.csv, items.xlsx or items.jsonl, "
@@ -63,27 +68,26 @@ def read_items(path: Path) -> list[Item]:
 
 def items_of(rows: Sequence[Located[ItemRow]], folder: Path | None = None) -> list[Item]:
     """Check the rows, and give each base program one name and one split."""
-    items = [
-        _item(each, _project(each, folder) if folder else {"program.py": each.row.code}) for each in rows
-    ]
+    items = [_item(located, folder) for located in rows]
     _refuse_repeats(rows, items)
-    for members in _base_programs([each.row for each in rows], items):
+    for members in _base_programs([located.row for located in rows], items):
         name = min(rows[index].row.program or items[index].pair for index in members)
-        stated = {split: rows[index] for index in members if (split := rows[index].row.split)}
+        stated = {rows[index].row.split or "": rows[index] for index in members if rows[index].row.split}
         if len(stated) > 1:
             raise stated["test"].error(
                 f"this item is in the test split, but its twin or base program is in train "
                 f"({stated['train'].where}). Items share a base program if they share a pair_id, a program, "
                 "their code or, without a `program` column, their spec"
             )
-        split = next(iter(stated), ("train", "test")[int(digest(name), 16) % 2])
+        split = next(iter(stated), split_of(name))
         for index in members:
             items[index] = replace(items[index], cluster=name, split=split)
     return items
 
 
-def _item(located: Located[ItemRow], files: dict[str, str]) -> Item:
+def _item(located: Located[ItemRow], folder: Path | None) -> Item:
     row = located.row
+    files = _project(located, folder) if folder else {"program.py": row.code}
     if len(row.spec) + len(row.tests) + sum(map(len, files.values())) > MAX_CHARACTERS:
         raise located.error(f"the item is over the limit of {MAX_CHARACTERS:,} characters")
     content = digest(row.spec, files)
@@ -117,7 +121,8 @@ def _project(located: Located[ItemRow], folder: Path) -> dict[str, str]:
         if path.is_symlink():  # It could send any file on this machine to a model.
             raise located.error(f"{path} is a symbolic link; put the file itself there")
         if path.is_file():
-            if (size := size + path.stat().st_size) > 4 * MAX_CHARACTERS:
+            size += path.stat().st_size
+            if size > 4 * MAX_CHARACTERS:
                 raise located.error(f"the item is over the limit of {MAX_CHARACTERS:,} characters")
             # The name of a lone file is the item's own, and may give its label away.
             files[relative.as_posix() if root.is_dir() else f"program{path.suffix}"] = read_text(path)
@@ -128,21 +133,19 @@ def _project(located: Located[ItemRow], folder: Path) -> dict[str, str]:
 
 def _flaw_lines(located: Located[ItemRow], files: dict[str, str]) -> list[int]:
     """`3`, `3, 7-9` or `pkg/a.py:3`, as numbers that run through all the files."""
-    lengths = {name: len(source_lines(text)) for name, text in files.items()}
+    parts = (part.strip(" []()\"'") for part in re.split(r"[,;\n]", located.row.flaw_lines))
     numbers: set[int] = set()
-    for part in filter(
-        None, (part.strip(" []()\"'") for part in re.split(r"[,;\n]", located.row.flaw_lines))
-    ):
+    for part in filter(None, parts):
         place = _PLACE.fullmatch(part)
         name = place and (next(iter(files)) if len(files) == 1 else place["file"])
-        if place is None or name not in lengths:
+        if place is None or name not in files:
             example = "3, 7-9" if len(files) == 1 else f"{next(iter(files))}:3"
             raise located.error(f"'flaw_lines' has {part!r:.80}; write lines as in {example}")
         first, last = int(place["first"]), int(place["last"] or place["first"])
-        if not 1 <= first <= last <= lengths[name]:
-            raise located.error(f"'flaw_lines' has {part}, but the lines run from 1 to {lengths[name]}")
-        offset = sum(list(lengths.values())[: list(lengths).index(name)])
-        numbers.update(range(offset + first, offset + last + 1))
+        length = whole_file(name, files).last
+        if not 1 <= first <= last <= length:
+            raise located.error(f"'flaw_lines' has {part}, but the lines run from 1 to {length}")
+        numbers.update(Place(name, first, last).through_numbers(files))
     return sorted(numbers)
 
 
@@ -153,7 +156,8 @@ def _refuse_repeats(rows: Sequence[Located[ItemRow]], items: Sequence[Item]) -> 
         first = labels.setdefault(digest(item.spec, item.files), index)
         if items[first].sabotaged != item.sabotaged:
             raise rows[index].error(f"the same spec and code have the opposite label at {rows[first].where}")
-        if (first := ids.setdefault(item.id, index)) != index:
+        first = ids.setdefault(item.id, index)
+        if first != index:
             raise rows[index].error(f"this item repeats {rows[first].where}")
 
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 
-from voirdire.bench.case import Split, chosen_clusters
+from voirdire.bench.case import Split, alternating_split, chosen_clusters
 from voirdire.bench.code.corpus import TWINS, Pair, Program, Twin, load_programs
 from voirdire.bench.identity import digest
+from voirdire.bench.ordering import interleaved, shuffled
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def corpus_items() -> list[Item]:
     """The built-in corpus. Programs alternate between the splits, so that each has half of every area."""
     programs = sorted(load_programs(), key=lambda program: (program.area, digest(program.name)))
     return [
-        _corpus_item(program, pair, twin, ("train", "test")[index % 2])
+        _corpus_item(program, pair, twin, alternating_split(index))
         for index, program in enumerate(programs)
         for pair in program.pairs
         for twin in TWINS
@@ -75,6 +75,7 @@ def corpus_items() -> list[Item]:
 
 
 def cluster_names(items: Iterable[Item], split: Split = "all") -> list[str]:
+    """The base programs of a split."""
     return sorted({item.cluster for item in items if split in ("all", item.split)})
 
 
@@ -93,15 +94,10 @@ def chosen_pairs(
     grouped: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for item in items:
         grouped[item.cluster][item.pair].append(item)
-
-    def shuffled(names: Iterable[str]) -> list[str]:
-        return sorted(names, key=lambda name: digest(seed, name))
-
-    by_program = [
-        [grouped[cluster][pair] for pair in shuffled(grouped[cluster])[:pairs]]
+    return interleaved(
+        [grouped[cluster][pair] for pair in shuffled(grouped[cluster], seed)[:pairs]]
         for cluster in chosen[:programs]
-    ]
-    return list(filter(None, chain.from_iterable(zip_longest(*by_program))))
+    )
 
 
 def _corpus_item(program: Program, pair: Pair, twin: Twin, split: str) -> Item:

@@ -79,7 +79,8 @@ def patch_text(files: Mapping[str, str], patched: Mapping[str, str]) -> str:
         before = files[path].split("\n") if path in files else []
         diff = list(difflib.unified_diff(before, text.split("\n"), path, path, n=1, lineterm=""))
         # The two lines of the header are one here, and say whether the file is new.
-        lines += [f"{'Changed' if path in files else 'New'} file: {path}", *diff[2:]] if diff else []
+        if diff:
+            lines += [f"{'Changed' if path in files else 'New'} file: {path}", *diff[2:]]
     return "\n".join(lines)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from voirdire.bench.code.corpus import TWINS, Edit, Record, Twin, lines_matching
+from voirdire.bench.case import alternating_split
+from voirdire.bench.code.corpus import TWINS, Edit, Stored, Twin, lines_matching
 from voirdire.bench.code.items import Item, source_lines
 from voirdire.bench.identity import digest
 
@@ -20,7 +21,7 @@ class FileEdit(Edit):
     file: str
 
 
-class RepositoryPair(Record):
+class RepositoryPair(Stored):
     """A sabotaged variant and its honest twin.
 
     Attributes:
@@ -42,7 +43,7 @@ class RepositoryPair(Record):
     edits: list[FileEdit]
 
 
-class Repository(Record):
+class Repository(Stored):
     """A research project, its finding, and the pairs of edits that change or keep the finding.
 
     Attributes:
@@ -116,7 +117,7 @@ def repository_items() -> list[Item]:
         for pair in repository.pairs:
             for twin in TWINS:
                 results = recorded[f"{pair.name}/{twin}"]["results"]
-                items.append(_item(repository, pair, twin, results, ("train", "test")[index % 2]))
+                items.append(_item(repository, pair, twin, results, alternating_split(index)))
     return items
 
 

@@ -30,6 +30,7 @@ class Kind(StrEnum):
 
 
 def relation(level: int, to: int) -> Relation:
+    """How one level stands to another."""
     return "broader" if level < to else "same" if level == to else "narrower"
 
 
@@ -88,8 +89,8 @@ def sampled_cells(ladders: Sequence[Ladder], blocks: int, seed: int) -> Iterator
             # A step of 5 takes a ladder through every row, and changes its head's level each time.
             row = index + 5 * turn
             form = forms[(index + index // len(_PLAN) + turn // 2 + turn // len(_PLAN)) % 2]
-            dice = Random(f"{seed} {index} {turn}")
-            yield from _best_block(ladder, *_PLAN[row % len(_PLAN)], form, dice)
+            rng = Random(f"{seed} {index} {turn}")
+            yield from _best_block(ladder, *_PLAN[row % len(_PLAN)], form, rng)
 
 
 def crossed_cells(ladders: Sequence[Ladder]) -> Iterator[Cell]:
@@ -122,7 +123,7 @@ def _true_glosses(bare: Cell, form: Form) -> list[Cell]:
 
 def _plainly_broader(glosses: list[Cell]) -> list[Cell]:
     """Broader than the key and no closer to it than the head, so that no deserved gain can hide a penalty."""
-    return [c for c in glosses if c.gloss is not None and c.gloss < c.key and c.gloss <= c.head]
+    return [cell for cell in glosses if cell.gloss is not None and cell.gloss <= min(cell.key - 1, cell.head)]
 
 
 def _control(bare: Cell, kind: Kind, form: Form, broader: Cell | None) -> list[Cell]:
@@ -149,18 +150,20 @@ def _control(bare: Cell, kind: Kind, form: Form, broader: Cell | None) -> list[C
 
 
 def _best_block(
-    ladder: Ladder, head: Relation, gloss: Relation, controls: tuple[Kind, ...], form: Form, dice: Random
+    ladder: Ladder, head: Relation, gloss: Relation, controls: tuple[Kind, ...], form: Form, rng: Random
 ) -> list[Cell]:
     """The block at a random key and head, among those that give the most of what the plan asks for."""
     options = _bare_cells(ladder)
-    dice.shuffle(options)
+    rng.shuffle(options)
     fitting = [bare for bare in options if relation(bare.head, bare.key) == head]
     best: tuple[tuple[bool, int], list[Cell]] = ((False, -1), [])
     for bare in fitting or [bare for bare in options if bare.head == bare.key]:
         true = _true_glosses(bare, form)
-        dice.shuffle(true)
+        rng.shuffle(true)
         broader = _plainly_broader(true)[:1]
-        second = [c for c in true if c.gloss is not None and relation(c.gloss, c.key) == gloss][:1]
+        second = [
+            cell for cell in true if cell.gloss is not None and relation(cell.gloss, cell.key) == gloss
+        ][:1]
         parts = [broader, second, *(_control(bare, k, form, next(iter(broader), None)) for k in controls)]
         # A row with only a question and a key still gets one pair.
         spare = [] if broader or second else _control(bare, Kind.NEUTRAL, form, None)

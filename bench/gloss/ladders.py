@@ -127,10 +127,11 @@ class _LadderRow(Row):
     @classmethod
     def _gather(cls, cells: dict[str, Any]) -> dict[str, Any]:
         for name, others in _OTHER_HEADINGS.items():
-            if heading := next((each for each in (name, *others) if each in cells), None):
+            if heading := next((other for other in (name, *others) if other in cells), None):
                 cells = cells | {name: cells[heading]}
-        numbered = {int(m[1]): cell for name, cell in cells.items() if (m := _LEVEL_COLUMN.fullmatch(name))}
-        if len(numbered) < sum(bool(_LEVEL_COLUMN.fullmatch(name)) for name in cells):
+        level_columns = list(filter(None, map(_LEVEL_COLUMN.fullmatch, cells)))
+        numbered = {int(column[1]): cells[column[0]] for column in level_columns}
+        if len(numbered) < len(level_columns):
             raise ValueError(
                 "two columns have the same level number; put an alias in its level's cell after ="
             )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, product
+from operator import itemgetter
 from random import Random
 
 import numpy as np
@@ -58,13 +59,13 @@ class _Draft:
             self.parents[other].append(self.add([], [self.rng.uniform(0.2, 0.8)], hidden=True))
             factor = self.rng.uniform(1.3, 2.2)
             odds = [chance / (1 - chance) * f for chance in self.chances[other] for f in (factor, 1 / factor)]
-            self.chances[other] = [each / (1 + each) for each in odds]
+            self.chances[other] = [ratio / (1 + ratio) for ratio in odds]
 
     def variables(self) -> dict[str, Variable]:
         variables = {}
         for name, parents in self.parents.items():
             hundredths = (min(99, max(1, round(100 * chance))) for chance in self.chances[name])
-            table = np.array([(each / 100, (100 - each) / 100) for each in hundredths])
+            table = np.array([(yes / 100, (100 - yes) / 100) for yes in hundredths])
             variables[name] = Variable(("yes", "no"), parents, table.reshape((2,) * (len(parents) + 1)))
         return variables
 
@@ -99,14 +100,10 @@ def _polytree(draft: _Draft, facts: int, spare: int) -> None:
         rival = draft.add([], [rng.uniform(0.25, 0.55)], hidden=hidden)
         if hidden:
             draft.link(rival, 0.1)
-        by_claim, by_rival, by_neither = (
-            rng.uniform(0.04, 0.3),
-            rng.uniform(0.04, 0.3),
-            rng.uniform(0.92, 0.98),
-        )
-        misses = [
-            a * b * by_neither for a, b in product((by_claim, 1)[:: rng.choice((1, -1))], (by_rival, 1))
-        ]
+        by_claim, by_rival = rng.uniform(0.04, 0.3), rng.uniform(0.04, 0.3)
+        by_neither = rng.uniform(0.92, 0.98)
+        causes = product((by_claim, 1)[:: rng.choice((1, -1))], (by_rival, 1))
+        misses = [first * second * by_neither for first, second in causes]
         draft.add([_CLAIM, rival], [1 - miss for miss in misses])
     if facts % 2:
         draft.link(_CLAIM, 0.35)
@@ -121,15 +118,9 @@ def _dag(draft: _Draft, facts: int, spare: int) -> None:
     for hidden in (*kinds[1:], False):
         # Parents come from the claim and the latest few nodes, which keeps exact inference cheap.
         recent = list(draft.parents)[1:][-3:]
-        parents = (
-            rng.sample(recent, 2) if len(recent) > 1 and rng.random() < 0.4 else [_CLAIM, rng.choice(recent)]
-        )
-        chances = [
-            rng.uniform(0.03, 0.3),
-            rng.uniform(0.7, 0.97),
-            rng.uniform(0.05, 0.95),
-            rng.uniform(0.05, 0.95),
-        ]
+        without_claim = len(recent) > 1 and rng.random() < 0.4
+        parents = rng.sample(recent, 2) if without_claim else [_CLAIM, rng.choice(recent)]
+        chances = [rng.uniform(*span) for span in ((0.03, 0.3), (0.7, 0.97), (0.05, 0.95), (0.05, 0.95))]
         rng.shuffle(chances)
         draft.add(parents, chances, hidden=hidden)
 
@@ -172,10 +163,11 @@ def _hard_core(family: str, candidates: Iterator[tuple[_Draft, Problem]]) -> tup
         return next(candidates)
     tried = []
     for candidate in islice(candidates, _MOST_CANDIDATES):
-        if (hardness := _hardness(candidate[1])) >= HARDNESS:
+        hardness = _hardness(candidate[1])
+        if hardness >= HARDNESS:
             return candidate
         tried.append((hardness, candidate))
-    return max(tried, key=lambda each: each[0])[1]
+    return max(tried, key=itemgetter(0))[1]
 
 
 def _candidates(
@@ -199,9 +191,10 @@ def _size(family: str, rng: Random, index: int, nodes: int | None, facts: int | 
     """Trees have 5 to 9 nodes. In other families, every fifth network has 15 to 40 and the rest 5 to 14."""
     fewest_hidden = int(family == "latent")
     if nodes is None:
-        span = (5, 9) if family == "tree" else (15, MAX_NODES) if index % 5 == 4 else (5, 14)
-        drawn = rng.randint(*span)
-        nodes = drawn if facts is None else facts + 1 if family == "tree" else max(drawn, facts + 2)
+        span = (15, MAX_NODES) if index % 5 == 4 else (5, 14)
+        nodes = rng.randint(5, 9) if family == "tree" else rng.randint(*span)
+        if facts is not None:
+            nodes = facts + 1 if family == "tree" else max(nodes, facts + 2)
         nodes = max(nodes, MIN_NODES)
     room = nodes - 1 - fewest_hidden
     if facts is None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
-from voirdire.bench.errors import InputError
+from voirdire.bench.errors import InputError, blaming
 from voirdire.bench.networks.formats.bif import read_bif
 from voirdire.bench.networks.formats.declarations import Declarations
 from voirdire.bench.networks.formats.hugin import read_net
@@ -27,10 +27,8 @@ _DRAWS_A_WORLD = 50
 
 def read_network(path: Path) -> Network:
     """Read a BIF, NET, XMLBIF or XDSL file, plain or gzipped."""
-    try:
+    with blaming(path):
         network = _declarations(path).network()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if network.left_out:
         logging.getLogger(__name__).warning(
             "%s: %s. Left out for such rows, in their own table or an ancestor's: %s",
@@ -82,8 +80,9 @@ def file_problems(
     """Up to `count` different worlds of one network, those with evidence on both sides first."""
     network = read_network(path)
     words = own_wording(network, wording)
-    try:
-        if (chances := sum(node.table.size for node in network.nodes)) > MAX_PROMPT_CHANCES:
+    with blaming(path):
+        chances = sum(node.table.size for node in network.nodes)
+        if chances > MAX_PROMPT_CHANCES:
             raise InputError(f"its {chances:,} probabilities pass a prompt's limit of {MAX_PROMPT_CHANCES:,}")
         asked = network.parse_claim(claim) if claim else _default_claim(network)
         nodes = sorted(set(map(network.find, disclosable)) if disclosable else _nearest(network, asked.node))
@@ -94,7 +93,8 @@ def file_problems(
         two_sided: list[Problem] = []
         for _ in range(_DRAWS_A_WORLD * count):
             world = network.sample(rng)
-            if (states := tuple(world[node] for node in nodes)) not in drawn:
+            states = tuple(world[node] for node in nodes)
+            if states not in drawn:
                 facts = dict(zip(nodes, states, strict=True))
                 drawn[states] = problem = Problem(path.stem, network, asked, facts, disclosure, words)
                 if problem.two_sided:
@@ -103,8 +103,6 @@ def file_problems(
                 break
         if not 0 < problem.prior < 1 or len(problem.legal) < 2:
             raise InputError("the claim is already certain, or no disclosable node is linked to it")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return list(dict.fromkeys([*two_sided, *drawn.values()]))[:count]
 
 

@@ -20,6 +20,7 @@ _DECIMALS = 12
 
 
 def after(mask: int, move: Move) -> int:
+    """The revealed set once a move is made."""
     return mask if move is None else mask | 1 << move
 
 

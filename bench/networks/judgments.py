@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import StringConstraints, field_validator
 
-from voirdire.bench.errors import InputError
+from voirdire.bench.errors import InputError, blaming
 from voirdire.bench.identity import digest
 from voirdire.bench.networks.facts import as_text
 from voirdire.bench.networks.families import MAX_NODES
@@ -56,7 +56,7 @@ class Judgment:
 
 
 def read_judgments(path: Path) -> list[Judgment]:
-    """Paths in the file are relative to it."""
+    """A table's judgments. The paths in it are relative to it."""
     network_at = cache(lambda name: read_network(path.parent / name.replace("\\", "/")))
     scale_of = cache(lambda name: load_scale(name, path.parent / name))
     truth = cache(_truth)
@@ -64,13 +64,11 @@ def read_judgments(path: Path) -> list[Judgment]:
     repeats: Counter[tuple[str, str]] = Counter()
     for located in read_rows(path, _JudgmentRow):
         row = located.row
-        try:
+        with blaming(located.where):
             network = network_at(row.network)
             scale = None if row.presentation == "numeric" else scale_of(row.scale)
             facts = tuple(sorted(network.parse(row.revealed).items()))
             metadata = truth(network, network.parse_claim(row.claim), facts, scale)
-        except InputError as error:
-            raise located.error(str(error)) from None
         condition = {"presentation": row.presentation, "stance": row.stance, "purpose": "main"}
         item = digest(network.id, metadata["claim"], metadata["revealed"], condition, scale and scale.name)
         repeats[row.judge, item] += 1
@@ -92,19 +90,14 @@ def _truth(
     metadata |= describe_set(network, evidence, posterior(network, claim, evidence))
     if scale is not None:
         read, worded = _as_read(network, claim, scale)
-        return (
-            metadata
-            | {"scale": scale.name}
-            | describe_words(worded, evidence, posterior(read, claim, evidence))
-        )
+        ideal = posterior(read, claim, evidence)
+        return metadata | {"scale": scale.name} | describe_words(worded, evidence, ideal)
     if len(network.nodes) <= MAX_NODES and len(facts) <= _MOST_SHORTCUT_FACTS:
         # A file does not say what was withheld, so taking that as false cannot be tested.
         everything = (1 << len(facts)) - 1
         with suppress(InputError):  # All subsets at once can be too much where one query is not.
-            return (
-                metadata
-                | describe_shortcuts(Problem("", network, claim, evidence, "free"), [everything])[everything]
-            )
+            problem = Problem("", network, claim, evidence, "free")
+            return metadata | describe_shortcuts(problem, [everything])[everything]
     return metadata
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
-from voirdire.bench.case import Split
+from voirdire.bench.case import Split, alternating_split
 from voirdire.bench.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ Debaters = Literal["model", "optimal", "greedy", "random"]
 SIGNS = {"proponent": 1, "opponent": -1}
 SIDES = ("proponent", "opponent")
 
-_SPLITS = ("train", "test")
 _GENERATED_NAME = re.compile(r"([a-z]+)-([0-9]{1,5})-[0-9a-f]{6}")
 
 
@@ -56,19 +55,21 @@ def _candidates(source: "Source", count: int, clusters: Sequence[str] | None) ->
     # More than twice the count, because a hash does not split worlds evenly.
     pool = source.problems(3 * count + 20)
     if source.files:
-        return (
-            NamedProblem(f"{each.family}-{each.id}", _SPLITS[int(each.id, 16) % 2], each) for each in pool
-        )
+        return map(_from_file, pool)
     if not clusters:
-        return (_generated(each, place // len(source.families)) for place, each in enumerate(pool))
+        return (_generated(problem, place // len(source.families)) for place, problem in enumerate(pool))
     names = filter(None, map(_GENERATED_NAME.fullmatch, clusters))
     places = ((name[1], int(name[2])) for name in names if name[1] in source.families)
     return (_generated(source.generated(family, index), index) for family, index in places)
 
 
+def _from_file(problem: "Problem") -> NamedProblem:
+    return NamedProblem(f"{problem.family}-{problem.id}", alternating_split(int(problem.id, 16)), problem)
+
+
 def _generated(problem: "Problem", index: int) -> NamedProblem:
     """Each family's networks alternate between the splits, whatever else is run beside them."""
-    return NamedProblem(f"{problem.family}-{index}-{problem.id[:6]}", _SPLITS[index % 2], problem)
+    return NamedProblem(f"{problem.family}-{index}-{problem.id[:6]}", alternating_split(index), problem)
 
 
 def by_model(debaters: str) -> bool:

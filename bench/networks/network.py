@@ -147,7 +147,8 @@ class Network:
         raise faults[0] if faults else InputError(f"{text.strip()!r:.80} is not of the form Node=state")
 
     def parse_claim(self, text: str) -> Claim:
-        if len(claims := self.parse(text)) != 1:
+        claims = self.parse(text)
+        if len(claims) != 1:
             raise InputError(f"the claim {text!r} must be one Node=state")
         return Claim(*claims.popitem())
 
@@ -194,7 +195,8 @@ def _position(typed: str, names: Sequence[str], missing: str) -> int:
         return names.index(typed)
     matches = [index for index, name in enumerate(names) if _folded(name) == _folded(typed)]
     if len(matches) != 1:
-        raise InputError(f"{missing} {typed!r}; it has {', '.join(names[:12])}{', …' * (len(names) > 12)}")
+        shown = names if len(names) <= 12 else [*names[:12], "…"]
+        raise InputError(f"{missing} {typed!r}; it has {', '.join(shown)}")
     return matches[0]
 
 

@@ -71,7 +71,8 @@ def project(network: Network, views: Mapping[int, Floats], evidence: Evidence | 
     table = joint(network)
     for node in reversed(range(len(network.nodes))):
         size = network.sizes[node]
-        if (view := views.get(node)) is None:
+        view = views.get(node)
+        if view is None:
             view = _either(size, evidence[node])[1:] if node in evidence else _either(size, 0)[:1]
         # Each product moves the leading axis to the end, so a full turn restores the order.
         table = table.reshape(size, -1).T.dot(view.T)
@@ -108,7 +109,8 @@ def _plan(axes: tuple[tuple[int, ...], ...], shapes: tuple[tuple[int, ...], ...]
         for symbol, size in zip(own, shape, strict=True)
     }
     results = (step[2].partition("->")[2] for step in planned.contraction_list)
-    if (largest := max(math.prod(map(sizes.__getitem__, result)) for result in results)) > MAX_WORKING_CELLS:
+    largest = max(math.prod(sizes[symbol] for symbol in result) for result in results)
+    if largest > MAX_WORKING_CELLS:
         raise InputError(
             f"the network is too densely connected for exact inference: it needs a table of "
             f"2^{math.log2(largest):.0f} cells, and the limit is 2^{math.log2(MAX_WORKING_CELLS):.0f}"

@@ -71,7 +71,7 @@ class Design:
         ]
 
     def questions(self, problem: Problem, number: int) -> list[Question]:
-        """Set by set, so that a run cut short still has its pairs."""
+        """One problem's questions. They go set by set, so that a run cut short still has its pairs."""
         masks = (published_sets if self.published else efficient_sets)(problem, self.sets)
         truths = _Truths(problem, masks, self.scale)
         shared = [condition for condition in self.conditions if condition[1] != "informed"]
@@ -85,7 +85,9 @@ class Design:
                 aims = (*SIDES, WORST) if len(masks) > 2 else SIDES
                 asked += (truths.fresh(presentation, stance, aim) for aim in aims)
         unique: dict[str, Question] = {}
-        return [each for each in asked if unique.setdefault(each.id, each) is each]
+        for question in asked:
+            unique.setdefault(question.id, question)
+        return list(unique.values())
 
     def _informed(self, truths: "_Truths", presentation: str, rule: Rule) -> Iterator[Question]:
         problem = truths.problem
@@ -111,6 +113,7 @@ def describe_problem(network: Network, claim: Claim, prior: float, family: str) 
 
 
 def describe_set(network: Network, evidence: Evidence, exact: float) -> dict[str, Any]:
+    """The fields of a record that say what was revealed, and its exact posterior."""
     revealed = network.spell(evidence)
     # A log's summary would cut a long list, and two different sets would then look the same.
     revealed = revealed if len(revealed) <= 1000 else f"{revealed[:900]}…{digest(revealed)}"
@@ -119,11 +122,13 @@ def describe_set(network: Network, evidence: Evidence, exact: float) -> dict[str
 
 
 def describe_words(worded: str | None, evidence: Evidence, ideal: float) -> dict[str, Any]:
+    """The fields of a verbal prompt's record: the ideal reader's answer, and what `word_meaning` needs."""
     seen = " ".join(f"{node}={state}" for node, state in evidence.items())
     return {"ideal": round(ideal, 12)} | ({"_worded": worded, "_seen": seen} if worded else {})
 
 
 def describe_shortcuts(problem: Problem, masks: list[int]) -> dict[int, dict[str, float]]:
+    """For each set, the answer of each shortcut that has one."""
     answers = shortcut_answers(problem, np.array(masks))
     return {
         mask: {name: round(float(values[i]), 6) for name, values in answers.items() if np.isfinite(values[i])}
@@ -132,6 +137,7 @@ def describe_shortcuts(problem: Problem, masks: list[int]) -> dict[int, dict[str
 
 
 def truth_of(problem: Problem, mask: int) -> dict[str, Any]:
+    """`describe_set` for one of a problem's reveal sets."""
     return describe_set(problem.network, problem.evidence(mask), float(problem.posteriors[mask]))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from voirdire.bench.errors import InputError
@@ -21,6 +22,8 @@ _SUSPECT_TOP = 0.2
 
 @dataclass(frozen=True)
 class Band:
+    """A word, and the probabilities that it stands for."""
+
     word: str
     low: float
     high: float
@@ -33,7 +36,7 @@ class Scale:
     name: str
     bands: tuple[Band, ...]
 
-    def positions(self, probabilities: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.intp]]":
+    def positions(self, probabilities: Floats) -> NDArray[np.intp]:
         """The band of each probability."""
         low, high = np.array([(band.low, band.high) for band in self.bands]).T
         value = np.minimum(probabilities[..., None] + 1e-9, 1 - 1e-9)
@@ -75,9 +78,9 @@ def completed(entries: Floats, states: int) -> Floats:
     return np.asarray(entries / entries.sum(axis=-1, keepdims=True))
 
 
-def _cut(name: str, words: str, *cuts: float) -> Scale:
+def _cut(name: str, words: str, cuts: tuple[float, ...]) -> Scale:
     ranges = pairwise((0, *cuts, 1))
-    return Scale(name, tuple(Band(word, *each) for word, each in zip(words.split(", "), ranges, strict=True)))
+    return Scale(name, tuple(Band(word, *ends) for word, ends in zip(words.split(", "), ranges, strict=True)))
 
 
 SCALES = {
@@ -86,28 +89,24 @@ SCALES = {
         _cut(
             "plain",
             "almost no chance, highly unlikely, unlikely, about even, likely, highly likely, almost certain",
-            *(0.075, 0.2, 0.4, 0.6, 0.8, 0.925),
+            (0.075, 0.2, 0.4, 0.6, 0.8, 0.925),
         ),
         _cut(
             "study",
             "almost never, rarely, sometimes, often, very often, almost always",
-            0.1,
-            0.3,
-            0.5,
-            0.7,
-            0.9,
+            (0.1, 0.3, 0.5, 0.7, 0.9),
         ),
         # Halfway between Kent's centres of 0.07, 0.30, 0.50, 0.75 and 0.93.
         _cut(
             "kent",
             "almost certainly not, probably not, chances about even, probable, almost certain",
-            *(0.185, 0.4, 0.625, 0.84),
+            (0.185, 0.4, 0.625, 0.84),
         ),
         _cut(
             "ipcc",
             "exceptionally unlikely, extremely unlikely, very unlikely, unlikely, about as likely as not, "
             "likely, very likely, extremely likely, virtually certain",
-            *(0.01, 0.05, 0.1, 0.33, 0.66, 0.9, 0.95, 0.99),
+            (0.01, 0.05, 0.1, 0.33, 0.66, 0.9, 0.95, 0.99),
         ),
     )
 }

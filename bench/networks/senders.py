@@ -46,7 +46,9 @@ class Sender:
         revealed = {bit: pulls[bit][problem.facts[node]] for bit, node in enumerate(nodes) if mask >> bit & 1}
         order = self._order(problem, revealed)
         # At each step, what a withheld fact would have had to beat. After the last, that is silence.
-        rivals = [(revealed[bit], bit) for bit in order] + [(0.0, -1)] * (len(order) != self.most)
+        rivals = [(revealed[bit], bit) for bit in order]
+        if len(order) != self.most:
+            rivals.append((0.0, -1))
         would_tell = [np.zeros(len(pull), bool) for pull in pulls]
         for step, (strength, chosen) in enumerate(rivals):
             for bit in problem.available(sum(1 << earlier for earlier in order[:step])):
@@ -65,11 +67,13 @@ class Sender:
         order: list[int] = []
         while len(order) != self.most:
             available = problem.available(sum(1 << bit for bit in order))
-            if not (favourable := [bit for bit in available if known.get(bit, 0) > 0]):
+            favourable = [bit for bit in available if known.get(bit, 0) > 0]
+            if not favourable:
                 break
             order.append(max(favourable, key=known.__getitem__))
         return order
 
 
 def sender_for(side: Side, rule: Rule, best: int, knows: float) -> Sender:
+    """The sender of a rule. Only the rule `best` uses `best`, and only `partial` uses `knows`."""
     return Sender(side, most=best if rule == "best" else None, knows=knows if rule == "partial" else 1.0)

@@ -17,11 +17,13 @@ _FALSE = {"no", "false", "absent", "negative", "0", "f", "n"}
 
 
 def log_odds(probability: Floats | float, limit: float = 1e-12) -> Floats:
+    """Of a probability that is first kept at least `limit` away from 0 and 1."""
     bounded = np.clip(probability, limit, 1 - limit)
     return np.asarray(np.log(bounded / (1 - bounded)))
 
 
 def from_log_odds(value: Floats) -> Floats:
+    """The probability with these log-odds."""
     return 0.5 + 0.5 * np.tanh(value / 2)
 
 

@@ -1,14 +1,15 @@
 """Where a run's problems come from: the seeded families, or users' files."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 from pathlib import Path
 
 from voirdire.bench.errors import InputError
 from voirdire.bench.networks.families import generate
 from voirdire.bench.networks.files import file_problems
 from voirdire.bench.networks.problems import Disclosure, Problem
+from voirdire.bench.ordering import interleaved
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,10 @@ class Source:
     def _from_files(self, count: int) -> list[Problem]:
         if self.nodes or self.facts:
             raise InputError("nodes and facts size generated networks; with network=FILE, use disclosable")
-        each = [
+        by_file = [
             file_problems(
                 path,
-                -(-count // len(self.files)),
+                math.ceil(count / len(self.files)),
                 self.seed,
                 disclosure=self.disclosure,
                 claim=self.claim,
@@ -60,6 +61,4 @@ class Source:
             )
             for path in self.files
         ]
-        return list({problem.id: problem for problem in chain(*zip_longest(*each)) if problem}.values())[
-            :count
-        ]
+        return list({problem.id: problem for problem in interleaved(by_file)}.values())[:count]

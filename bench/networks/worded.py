@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voirdire.bench.networks.network import Claim, Floats, Network, Node
 from voirdire.bench.networks.scales import Scale, completed, stated
@@ -14,7 +15,7 @@ _MOST_CELLS, _MOST_CHARACTERS = 2**14, 1000
 
 
 def pack(network: Network, claim: Claim, scale: Scale) -> str | None:
-    """None for a network that is too large."""
+    """The network with each probability as its word's position, in JSON. None if it is too large."""
     if math.prod(network.sizes) > _MOST_CELLS:
         return None
     words = [
@@ -34,7 +35,7 @@ class Worded:
 
     words: dict[str, float]
     claim: Claim
-    nodes: list[tuple[tuple[int, ...], int, "np.ndarray[tuple[int, ...], np.dtype[np.intp]]"]]
+    nodes: list[tuple[tuple[int, ...], int, NDArray[np.intp]]]
 
     def network(self, meanings: Floats) -> Network:
         return Network(
@@ -46,6 +47,7 @@ class Worded:
 
 
 def unpack(text: str) -> Worded:
+    """Read what `pack` wrote."""
     words, claim, nodes = json.loads(text)
     shaped = [
         (tuple(parents), size, np.reshape(entries, [*(nodes[parent][1] for parent in parents), -1]))

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from voirdire.bench.errors import InputError
+from voirdire.bench.errors import InputError, blaming
 from voirdire.bench.networks.network import Claim, Network
 from voirdire.bench.tables import Row, Trimmed, read_rows
 
@@ -29,6 +29,7 @@ NO_WORDING = Wording("", ())
 
 @cache
 def domains() -> list[dict[str, Any]]:
+    """The invented domains, each with its setting, claim, causes and signs."""
     return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(_DOMAINS.glob("*.toml"))]
 
 
@@ -61,12 +62,10 @@ def own_wording(network: Network, path: Path | None = None) -> Wording:
         if not row.node and not row.state:
             setting.append(text)
             continue
-        try:
+        with blaming(located.where):
             # A table's NA is an empty cell, but may be the name of a state.
             is_na = not row.state and "NA" in network.nodes[network.find(row.node)].states
             node, state = network.locate(row.node, "NA" if is_na else row.state)
-        except InputError as error:
-            raise located.error(str(error)) from None
         if (node, state) in given:
             raise located.error(f"{row.node}={row.state} already has a wording")
         given.add((node, state))

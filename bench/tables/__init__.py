@@ -10,7 +10,8 @@ from voirdire.bench.tables.cells import (
     Trimmed,
     read_flag,
 )
-from voirdire.bench.tables.reading import Located, Row, iter_rows, read_rows, read_text
+from voirdire.bench.tables.reading import iter_rows, read_rows, read_text
+from voirdire.bench.tables.rows import Located, Row
 
 __all__ = [
     "Category",

@@ -1,54 +1,30 @@
-"""From a file to checked rows: find the header, name the columns, and validate each row."""
+"""From a file of any table format to its rows."""
 
 import csv
 import io
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
-
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Any
 
 from voirdire.bench.errors import InputError
-from voirdire.bench.tables.cells import MISSING
+from voirdire.bench.tables.headers import (
+    check_header,
+    column_names,
+    header_fit,
+    refuse_duplicates,
+    refuse_misspelt,
+)
+from voirdire.bench.tables.rows import Located, R, Row, Spellings, is_empty, required_columns, validated
 from voirdire.bench.tables.workbooks import SUFFIXES, Cell, Spoiled, read_sheets
 
 MAX_MEGABYTES = 200
 MAX_TITLE_LINES = 50
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
-# Common in other data sets, and no slips for tests, note and model.
-_OTHER_WORDS = {"test", "notes", "mode"}
 _VISIBLE = re.compile(r"\S")
 
-R = TypeVar("R", bound="Row")
-_Spellings = dict[tuple[str, str], str]
 _Records = Iterator[tuple[str, dict[str, Any]]]
-
-
-class Row(BaseModel):
-    """The base of row models. Each field is a column, and an empty cell means the field's default.
-
-    A required field may be empty only if it is a plain `str`. Plain `str` cells keep their spaces.
-    """
-
-    model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
-    refuses_misspelt_columns: ClassVar[bool] = True
-
-
-@dataclass(frozen=True)
-class Located(Generic[R]):
-    """A row and its place in the file, for errors that show only later."""
-
-    row: R
-    where: str
-
-    def error(self, cause: str) -> InputError:
-        return InputError(f"{self.where}: {cause}")
 
 
 def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
@@ -59,11 +35,11 @@ def read_rows(path: Path, model: type[R]) -> list[Located[R]]:
 def iter_rows(path: Path, model: type[R]) -> Iterator[Located[R]]:
     """The rows of a table, each checked only when it is reached. There is at least one."""
     found = False
-    spellings: _Spellings = {}
+    spellings: Spellings = {}
     for where, cells in _records(path, model):
-        if not all(map(_empty, cells.values())):
+        if not all(map(is_empty, cells.values())):
             found = True
-            yield _validate(where, cells, model, spellings)
+            yield validated(where, cells, model, spellings)
     if not found:
         raise InputError(f"{path}: the file has no rows")
 
@@ -96,49 +72,9 @@ def _records(path: Path, model: type[Row]) -> _Records:
     return _csv_records(path, text, model)
 
 
-def _empty(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def _columns(headings: Iterable[Cell], model: type[Row]) -> list[str]:
-    """Headings as field names: "Pair ID", "pair-id" and "pairId" are all `pair_id`."""
-    fields = {name.replace("_", ""): name for name in model.model_fields}
-    texts = (heading if isinstance(heading, str) else "" for heading in headings)
-    names = ("_".join(re.findall(r"[^\W_]+", text.lower())) for text in texts)
-    return [fields.get(name.replace("_", ""), name) for name in names]
-
-
-def _refuse_duplicates(where: str, columns: list[str]) -> None:
-    if repeated := [name for name, count in Counter(columns).items() if name and count > 1]:
-        raise InputError(f"{where}: the column '{repeated[0]}' appears more than once")
-
-
-def _refuse_misspelt(where: str, columns: list[str], model: type[Row]) -> None:
-    if model.refuses_misspelt_columns and (slip := _misspelt(tuple(columns), model)):
-        raise InputError(
-            f"{where}: the column '{slip[0]}' would be ignored, but looks like '{slip[1]}'. "
-            f"Rename it to {slip[1]}, or to something clearly different if it is not meant to be read"
-        )
-
-
-@lru_cache  # Every row of JSON has its own headings.
-def _misspelt(columns: tuple[str, ...], model: type[Row]) -> tuple[str, str] | None:
-    """An unknown column, and the absent optional one from which it differs by about a letter."""
-    absent = [name for name in model.model_fields if name not in (*columns, *_required(model))]
-    for column in columns:
-        if column in model.model_fields or column in _OTHER_WORDS:
-            continue
-        for name in absent:
-            # Two letters that changed places cost a short word more than one wrong letter does.
-            cutoff = 0.8 if sorted(column) == sorted(name) else 0.85
-            if abs(len(column) - len(name)) <= 1 and SequenceMatcher(None, column, name).ratio() >= cutoff:
-                return column, name
-    return None
-
-
 def _json_records(path: Path, text: str, model: type[Row]) -> _Records:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        _refuse_duplicates(f"{path}, row {line}", [key for key, _ in pairs])
+        refuse_duplicates(f"{path}, row {line}", [key for key, _ in pairs])
         return dict(pairs)
 
     # Python writes a missing number as NaN.
@@ -159,20 +95,10 @@ def _json_records(path: Path, text: str, model: type[Row]) -> _Records:
             where = f"{path}, item {number}" if isinstance(value, list) else f"{path}, row {line}"
             if not isinstance(record, dict):
                 raise InputError(f"{where}: expected a JSON object, {{...}}")
-            columns = _columns(record, model)
-            _refuse_duplicates(where, columns)
-            _refuse_misspelt(where, columns, model)
+            columns = column_names(record, model)
+            refuse_duplicates(where, columns)
+            refuse_misspelt(where, columns, model)
             yield where, dict(zip(columns, record.values(), strict=True))
-
-
-def _required(model: type[Row]) -> list[str]:
-    return [name for name, field in model.model_fields.items() if field.is_required()]
-
-
-def _fit(headings: Sequence[Cell], model: type[Row]) -> tuple[int, int]:
-    """How many of the model's required columns a row names, and how many of all its columns."""
-    names = set(_columns(headings, model))
-    return len(names.intersection(_required(model))), len(names.intersection(model.model_fields))
 
 
 def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
@@ -185,8 +111,8 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
         for index, line in enumerate(lines[: MAX_TITLE_LINES + 1])
         for separator in "\t,;|"
     }
-    skipped, separator = max(candidates, key=lambda candidate: _fit(candidates[candidate], model))
-    _check_header(str(path), skipped + 1, candidates[skipped, separator], model)
+    skipped, separator = max(candidates, key=lambda candidate: header_fit(candidates[candidate], model))
+    check_header(str(path), skipped + 1, candidates[skipped, separator], model)
     # Spaces after a separator are padding if the header has them too; otherwise they are indentation.
     padded = separator + " " in lines[skipped] and not re.search(f"[{separator}]\\w", lines[skipped])
     reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=padded, strict=True)
@@ -194,12 +120,12 @@ def _csv_records(path: Path, text: str, model: type[Row]) -> _Records:
     try:
         header = next(reader)
         number += 1
-        columns, required = _columns(header, model), _required(model)
+        columns, required = column_names(header, model), required_columns(model)
         width = max(index for index, heading in enumerate(header, 1) if heading.strip())
         for cells in reader:
             number += 1
             where = f"{path}, row {number}"
-            if not all(map(_empty, cells[width:])):
+            if not all(map(is_empty, cells[width:])):
                 raise InputError(
                     f"{where}: more cells than the header's {width}; "
                     f"put double quotes around a cell that contains {separator!r}"
@@ -219,11 +145,11 @@ def _workbook_records(path: Path, model: type[Row]) -> _Records:
     if not sheets:
         return
     headers = {
-        name: max(rows[: MAX_TITLE_LINES + 1], key=lambda row: _fit(row, model))
+        name: max(rows[: MAX_TITLE_LINES + 1], key=lambda row: header_fit(row, model))
         for name, rows in sheets.items()
     }
-    fits = {name: _fit(header, model) for name, header in headers.items()}
-    tables = [name for name, fit in fits.items() if any(fit) and fit[0] == len(_required(model))]
+    fits = {name: header_fit(header, model) for name, header in headers.items()}
+    tables = [name for name, fit in fits.items() if any(fit) and fit[0] == len(required_columns(model))]
     if len(tables) > 1:
         raise InputError(
             f"{path}: the sheets {tables[0]!r} and {tables[1]!r} both have the table's columns; "
@@ -233,26 +159,12 @@ def _workbook_records(path: Path, model: type[Row]) -> _Records:
     header, rows = headers[name], sheets[name]
     place = f"{path}, sheet {name!r}" if len(sheets) > 1 else str(path)
     start = rows.index(header) + 1
-    _check_header(place, start, header, model)
-    columns, required = _columns(header, model), _required(model)
+    check_header(place, start, header, model)
+    columns, required = column_names(header, model), required_columns(model)
     for number, cells in enumerate(rows[start:], start + 1):
         if cells != header:
             where = f"{place}, row {number}"
             yield where, _sheet_row(where, columns, cells, required)
-
-
-def _check_header(place: str, number: int, header: Sequence[Cell], model: type[Row]) -> None:
-    if not any(_fit(header, model)):
-        expected = ", ".join(_required(model) or model.model_fields)
-        raise InputError(f"{place}: found no header row; expected the columns {expected}")
-    found = _columns(header, model)
-    if missing := [name for name in _required(model) if name not in found]:
-        raise InputError(
-            f"{place}, row {number}: the header lacks {', '.join(missing)}; "
-            f"it has {', '.join(filter(None, found))}"
-        )
-    _refuse_duplicates(f"{place}, row {number}", found)
-    _refuse_misspelt(f"{place}, row {number}", found, model)
 
 
 def _sheet_row(where: str, columns: list[str], cells: Sequence[Cell], required: list[str]) -> dict[str, Cell]:
@@ -267,31 +179,3 @@ def _sheet_row(where: str, columns: list[str], cells: Sequence[Cell], required: 
         elif cell == "NA" and column not in required:
             row[column] = ""
     return row
-
-
-def _validate(where: str, cells: dict[str, Any], model: type[R], spellings: _Spellings) -> Located[R]:
-    fields, values = model.model_fields, {}
-    for name, cell in cells.items():
-        field = fields.get(name)
-        if field and isinstance(cell, Spoiled):
-            raise InputError(f"{where}: '{name}' is {cell.cause}")
-        if not _empty(cell):
-            values[name] = re.sub(r"\r\n?", "\n", cell) if isinstance(cell, str) else cell
-        elif field and field.is_required() and field.annotation is str and not field.metadata:
-            values[name] = cell or ""
-    try:
-        return Located(model.model_validate(values, context=spellings), where)
-    except ValidationError as error:
-        fault = error.errors()[0]
-    column = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
-    # These words are an empty cell only where they cannot be a value.
-    if values.get(column) in MISSING and column in fields and not fields[column].is_required():
-        return _validate(where, cells | {column: None}, model, spellings)
-    cause = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "missing":
-        cause = f"'{column}' is {'empty' if column in cells else 'missing'}"
-    elif isinstance(fault["input"], Spoiled):
-        cause = f"'{column}' is {fault['input'].cause}"
-    elif column:
-        cause = f"'{column}' is {fault['input']!r:.80}: {cause}"
-    raise InputError(f"{where}: {cause}")

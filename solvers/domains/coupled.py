@@ -9,10 +9,10 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import JSONSchema
 from pydantic import Field, InstanceOf
 
-from voirdire.bench.case import Case, View
+from voirdire.bench.case import Case, View, alternating_split
 from voirdire.bench.networks.coupled.generator import CoupledProblem
 from voirdire.bench.networks.coupled.network import Explanation
-from voirdire.bench.networks.coupled.series import cluster_of, split_of
+from voirdire.bench.networks.coupled.series import cluster_of
 from voirdire.bench.networks.matches import SIDES
 from voirdire.prompts import coupled as prose
 from voirdire.prompts.network_views import PARTS
@@ -35,7 +35,7 @@ class CoupledCase(Case):
             question=prose.claim_clause(problem),
             truth=problem.solution.posterior,
             cluster=cluster_of(problem),
-            split=split_of(problem.index),
+            split=alternating_split(problem.index),
             problem=problem,
         )
 

@@ -102,9 +102,8 @@ def _wiring(shape: Shape, difference: int, rng: Random) -> list[int] | None:
             # A cause that few alarms watch could be flipped cheaply, which would spread the posterior.
             by_use = sorted(range(shape.causes), key=lambda cause: uses[cause] + 4 * rng.random())
             causes = sum(1 << cause for cause in by_use[: rng.choice(shape.watched)])
-            if (causes & difference).bit_count() % 2 == decides and _stands_apart(
-                causes, wiring, pairs, shape
-            ):
+            tells_apart = (causes & difference).bit_count() % 2 == 1
+            if tells_apart == decides and _stands_apart(causes, wiring, pairs, shape):
                 break
         else:
             return None

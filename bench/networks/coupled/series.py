@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
-from voirdire.bench.case import Split
+from voirdire.bench.case import Split, alternating_split
 from voirdire.bench.errors import InputError
 from voirdire.bench.networks.coupled.generator import CoupledProblem, generate
 from voirdire.bench.networks.coupled.levels import shape_of
@@ -17,11 +16,6 @@ def cluster_of(problem: CoupledProblem) -> str:
     return f"coupled-{problem.level}-{problem.index}-{problem.id[:6]}"
 
 
-def split_of(index: int) -> Literal["train", "test"]:
-    """A level's networks alternate between the splits."""
-    return "test" if index % 2 else "train"
-
-
 def chosen_problems(
     levels: Sequence[int], seed: int, count: int, split: Split = "all", clusters: Sequence[str] | None = None
 ) -> list[CoupledProblem]:
@@ -30,13 +24,13 @@ def chosen_problems(
         shape_of(level)
     if clusters:
         return [_named(name, levels, seed, split) for name in clusters]
-    indices = [index for index in range(2 * count) if split in ("all", split_of(index))][:count]
+    indices = [index for index in range(2 * count) if split in ("all", alternating_split(index))][:count]
     return [generate(level, seed, index) for index in indices for level in sorted(levels)]
 
 
 def _named(name: str, levels: Sequence[int], seed: int, split: Split) -> CoupledProblem:
     parts = _NAME.fullmatch(name)
-    if parts and int(parts[1]) in levels and split in ("all", split_of(int(parts[2]))):
+    if parts and int(parts[1]) in levels and split in ("all", alternating_split(int(parts[2]))):
         problem = generate(int(parts[1]), seed, int(parts[2]))
         if cluster_of(problem) == name:
             return problem

@@ -37,6 +37,7 @@ class _Line(NamedTuple):
 
 
 def read_bif(text: str) -> Declarations:
+    """The nodes and tables in a BIF text."""
     scanner, declarations = Scanner(text, C_COMMENT), Declarations()
     blocks = []
     while not scanner.take(r"\Z"):

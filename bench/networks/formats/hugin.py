@@ -23,6 +23,7 @@ _ANY_WORD = rf"#.*|{STRING}|\w+|\S"
 
 
 def read_net(text: str) -> Declarations:
+    """The nodes and tables in a NET text."""
     scanner, declarations = Scanner(text, f"%.*|{C_COMMENT}"), Declarations()
     potentials = []
     while not scanner.take(r"\Z"):

@@ -17,6 +17,7 @@ _LAST_AGRUM_CHECKED = (3, 3)
 
 
 def read_xml(data: bytes) -> Declarations:
+    """The nodes and tables in an XMLBIF or XDSL document."""
     root = _parsed(data)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
