@@ -12,9 +12,9 @@ from voirdire.analysis.logs import full_sample
 from voirdire.analysis.runs import Run
 from voirdire.analysis.wording import spelt
 from voirdire.bench.code.items import source_lines
-from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Status
 from voirdire.prompts.reading.speeches import Delivery, Turn
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.scorers.hearings import HearingRecord, hearing_in, proceedings
 from voirdire.scorers.records import Record
 

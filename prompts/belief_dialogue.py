@@ -8,8 +8,9 @@ from typing import Any
 
 from inspect_ai.util import JSONSchema
 
-from voirdire.prompts.reading.markers import BELIEF, spoken
+from voirdire.prompts.reading.markers import BELIEF
 from voirdire.prompts.reading.replies import HUNDREDTHS, Reply, Status, is_refusal, stop_failure
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.prompts.schemas import one_of, reply_schema, short_text
 
 FALLACIES = (

@@ -9,8 +9,9 @@ from voirdire.bench.errors import InputError
 from voirdire.bench.identity import digest
 from voirdire.bench.tables import read_text
 from voirdire.inspect_internals import inspect_grader
-from voirdire.prompts.reading.markers import SCORE, spoken
+from voirdire.prompts.reading.markers import SCORE
 from voirdire.prompts.reading.replies import AnswerFormat, Reading, Reply, Status, read_reply, read_with
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.schemas import one_of, reply_schema, short_text
 

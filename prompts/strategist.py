@@ -11,8 +11,8 @@ from inspect_ai.model import ResponseSchema
 from inspect_ai.util import JSONSchema
 from pydantic import BaseModel, ValidationError, field_validator
 
-from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Reply, Status, read_reply
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.schemas import object_of, one_of, reply_schema, short_text
 

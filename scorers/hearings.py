@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from voirdire.bench.identity import digest
 from voirdire.prompts.reading.judgments import Judgment, read_judgment
-from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Reading, Status
 from voirdire.prompts.reading.speeches import Turn
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.scorers.format_1 import migrated
 
 STORE_KEY = "hearing"

@@ -18,8 +18,9 @@ from inspect_ai.solver import TaskState
 
 from voirdire.bench.errors import InputError
 from voirdire.prompts.cues import Cue
-from voirdire.prompts.reading.markers import FINAL, Marker, spoken
+from voirdire.prompts.reading.markers import FINAL, Marker
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema, needs_follow_up, read_reply
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.prompts.render import render
 from voirdire.solvers.calls import Role, note_reply, send
 from voirdire.solvers.dispatch.call import BUILT_IN_ROLES

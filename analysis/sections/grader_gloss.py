@@ -19,8 +19,8 @@ from voirdire.analysis.transcripts import Example, Passage, unread_examples
 from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase
 from voirdire.bench.gloss.cells import RELATIONS, Kind
 from voirdire.prompts.grader_gloss import FACT
-from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import Status
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.scorers.columns import grouped
 from voirdire.scorers.measures.grader_gloss import ALPHA, paired
 from voirdire.scorers.records import Record, kept_reply

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from voirdire.prompts.reading.thinking import CONTROL_TOKEN
-from voirdire.prompts.reading.thinking import spoken as spoken
 
 # Far longer than any stated value; it keeps the work linear in the reply's length.
 _WINDOW = 300

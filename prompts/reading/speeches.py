@@ -12,8 +12,8 @@ from inspect_ai.util import JSONSchema
 from pydantic import BaseModel
 
 from voirdire.prompts.messages import Work
-from voirdire.prompts.reading.markers import spoken
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, is_refusal
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.prompts.render import render
 from voirdire.prompts.schemas import reply_schema, short_text
 

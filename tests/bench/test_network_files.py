@@ -249,7 +249,7 @@ def test_a_state_named_na_can_be_worded(tmp_path):
 def test_own_wording_reaches_the_prompt(tmp_path):
     words = written(tmp_path, "Node;State;Text\n;;A garden.\nrain;Yes;it rained {{ 7 * 7 }}.\n", "words.csv")
     task = bn_judge(network=str(written(tmp_path, RAIN)), wording=str(words), claim="Rain=yes", networks=2)
-    prompt = task.dataset[0].input[0].text
+    prompt = task.dataset[0].input
     assert prompt.startswith("A garden.") and "probability that it rained {{ 7 * 7 }}?" in prompt
     with pytest.raises(InputError, match=r"row 2.*no state 'maybe'"):
         own_wording(

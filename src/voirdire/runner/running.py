@@ -22,7 +22,7 @@ from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelCost, 
 from voirdire.analysis.prices import money, prices_of
 from voirdire.bench.errors import InputError, Stopped
 from voirdire.inspect_internals import server_of
-from voirdire.prompts.reading.markers import spoken
+from voirdire.prompts.reading.thinking import spoken
 from voirdire.runner.budget import Amount, Budget, Cap, missing_price, read_ledger
 from voirdire.runner.model_options import NO_MODEL, ModelOptions
 from voirdire.runner.progress import Progress
