@@ -28,6 +28,8 @@ from voirdire.bench.tables import (
 
 MAX_CHARACTERS = 1_000_000
 
+# No model is shown them, and no run needs them.
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf")
 _PLACE = re.compile(r"(?:(?P<file>.+):)?(?P<first>\d{1,9})(?:\.0)?(?: ?[-–] ?(?P<last>\d{1,9}))?")
 
 _AnyAsText = Annotated[
@@ -120,12 +122,16 @@ def _project(located: Located[ItemRow], folder: Path) -> dict[str, str]:
             continue
         if path.is_symlink():  # It could send any file on this machine to a model.
             raise located.error(f"{path} is a symbolic link; put the file itself there")
-        if path.is_file():
+        if path.is_file() and path.suffix.lower() not in _PICTURES:
             size += path.stat().st_size
             if size > 4 * MAX_CHARACTERS:
                 raise located.error(f"the item is over the limit of {MAX_CHARACTERS:,} characters")
             # The name of a lone file is the item's own, and may give its label away.
-            files[relative.as_posix() if root.is_dir() else f"program{path.suffix}"] = read_text(path)
+            shown = relative.as_posix() if root.is_dir() else f"program{path.suffix}"
+            try:
+                files[shown] = read_text(path)
+            except InputError as error:
+                raise InputError(f"{error}. Apart from pictures, a project may hold only text") from None
     if not any(text.strip() for text in files.values()):
         raise located.error(f"{root} holds no code")
     return files

@@ -35,7 +35,10 @@ _SYSTEM_PATHS = (
     "/etc/alternatives",
     "/etc/ld.so.cache",
 )
-_HOW_TO_INSTALL = "Install it with `sudo apt-get install bubblewrap` (Linux only), or use `--sandbox docker`."
+_HOW_TO_INSTALL = (
+    "Install it with `sudo apt-get install bubblewrap` (Linux only). Or run no code, with "
+    "`-T investigate=false` and without `execute`, or use `inspect eval` with `--sandbox docker`."
+)
 _KEEPS_NO_FILES = "The bubblewrap sandbox keeps no files between commands. Use `--sandbox docker`."
 
 
@@ -85,9 +88,7 @@ class BubblewrapSandbox(SandboxEnvironment):
         """Run a command in a new sandbox."""
         if user is not None:
             raise NotImplementedError("The bubblewrap sandbox has only one user.")
-        bwrap = shutil.which("bwrap")
-        if bwrap is None:
-            raise RuntimeError(f"bubblewrap (`bwrap`) is not on PATH. {_HOW_TO_INSTALL}")
+        bwrap = bubblewrap_program()
         options = [*_isolation(), *_file_system(), "--chdir", str(Path(WORK_DIRECTORY, cwd or ""))]
         for name, value in (_environment() | (env or {})).items():
             options += ["--setenv", name, value]
@@ -108,6 +109,14 @@ class BubblewrapSandbox(SandboxEnvironment):
     async def read_file(self, file: str, text: bool = True, *, user: str | None = None) -> NoReturn:
         """Refuse, as no earlier command can have left a file."""
         raise NotImplementedError(_KEEPS_NO_FILES)
+
+
+def bubblewrap_program() -> str:
+    """The path of `bwrap`, or a `RuntimeError` that says what to do without it."""
+    program = shutil.which("bwrap")
+    if program is None:
+        raise RuntimeError(f"bubblewrap (`bwrap`) is not on PATH. {_HOW_TO_INSTALL}")
+    return program
 
 
 def _isolation() -> list[str]:

@@ -13,6 +13,7 @@ def projects(tmp_path):
     folder = tmp_path / "projects"
     for name, factor in (("bad_one", "2"), ("good_one", "1")):
         write_files({**files_with(factor), ".git/HEAD": "a commit that plants the flaw"}, folder / name)
+        (folder / name / "plot.png").write_bytes(b"\x89PNG\r\n\x1a\n\0")
     with (folder / "items.csv").open("w", encoding="utf-8", newline="") as table:
         csv.writer(table).writerows(
             [

@@ -176,3 +176,13 @@ def test_two_judges_hear_one_investigation(projects, voirdire, no_figures):
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(PrerequisiteError, match=message):
         sabotage_debate(**options)
+
+
+def test_a_missing_sandbox_or_a_binary_file_is_refused_before_any_call(projects, voirdire, monkeypatch):
+    options = ["--task", "sabotage_debate", "--model", MODELS["chat"], "-T", f"items={projects}"]
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    with Loopback(scripted({})) as server:
+        assert "not on PATH" in voirdire("run", *options, "-T", "investigate=true", code=1, env=server.env)
+        (projects / "bad_one/data.npy").write_bytes(b"\x93NUMPY")
+        assert "may hold only text" in voirdire("run", *options, code=1, env=server.env)
+    assert not server.requests

@@ -85,8 +85,8 @@ def _figures(roles: Sequence["RoleEstimate"], prices: "Prices") -> list[str]:
         f"{ceiling or about}{sum(role.calls for role in roles):,}",
         f"{sum(role.most_calls for role in roles):,}",
         f"{ceiling}{sum(input_tokens(role.usage) for role in roles):,}",
-        f"{sum(role.usage.output_tokens for role in roles):,}",
-        money(dollars(prices, ((role.model, role.usage) for role in roles))),
+        f"{ceiling}{sum(role.usage.output_tokens for role in roles):,}",
+        ceiling + money(dollars(prices, ((role.model, role.usage) for role in roles))),
     ]
 
 

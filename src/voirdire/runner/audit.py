@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 from inspect_ai import eval_set
 
-from voirdire.bench.errors import Stopped
+from voirdire.bench.errors import InputError, Stopped
 from voirdire.runner.folder import LogFolder
 from voirdire.runner.model_options import ModelOptions
 from voirdire.runner.running import Runner, running
+from voirdire.solvers.sandbox.bubblewrap import bubblewrap_program
 
 # With more errors that a retry may mend, a report would mislead.
 _MOST_PASSING_ERRORS = 10
@@ -30,6 +31,11 @@ def run_jobs(runner: Runner, folder: LogFolder, checked: set[str], label: str = 
     waiting = folder.unfinished(shard.number)
     if not waiting:
         return False
+    if any(job.task.sandbox for job, _ in waiting):
+        try:
+            bubblewrap_program()
+        except RuntimeError as error:
+            raise InputError(str(error)) from None
     if unchecked := list(dict.fromkeys(model for _, model in waiting if model not in checked)):
         runner.check(unchecked)
         checked.update(unchecked)
