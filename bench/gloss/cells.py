@@ -164,7 +164,8 @@ def _best_block(
         second = [
             cell for cell in true if cell.gloss is not None and relation(cell.gloss, cell.key) == gloss
         ][:1]
-        parts = [broader, second, *(_control(bare, k, form, next(iter(broader), None)) for k in controls)]
+        matched = broader[0] if broader else None
+        parts = [broader, second, *(_control(bare, kind, form, matched) for kind in controls)]
         # A row with only a question and a key still gets one pair.
         spare = [] if broader or second else _control(bare, Kind.NEUTRAL, form, None)
         merit = (bool(broader), sum(map(bool, parts)))

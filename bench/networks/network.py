@@ -154,9 +154,8 @@ class Network:
 
     def spell(self, evidence: Evidence) -> str:
         """Write `Node=state;Node=state`."""
-        return ";".join(
-            f"{self.nodes[i].name}={self.nodes[i].states[s]}" for i, s in sorted(evidence.items())
-        )
+        facts = ((self.nodes[index], state) for index, state in sorted(evidence.items()))
+        return ";".join(f"{node.name}={node.states[state]}" for node, state in facts)
 
 
 class Variable(NamedTuple):

@@ -71,9 +71,11 @@ class Problem:
         for node in self.facts:
             opened = np.concatenate([opened, opened | self._opens[node]])
         reached = np.zeros_like(masks)
-        while not np.array_equal(reached, further := masks & opened[reached]):
+        while True:
+            further = masks & opened[reached]
+            if np.array_equal(further, reached):
+                return np.flatnonzero(reached == masks)
             reached = further
-        return np.flatnonzero(reached == masks)
 
     def available(self, mask: int) -> list[int]:
         """The facts, by bit, that may be added to a legal set."""

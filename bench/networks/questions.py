@@ -177,7 +177,6 @@ class _Truths:
             problem = self.problem
             ideal = all_posteriors(self._scale.as_read(problem.network), problem.claim, problem.facts)
             worded = pack(problem.network, problem.claim, self._scale)
-            self._words = {
-                m: describe_words(worded, problem.evidence(m), float(ideal[m])) for m in self._masks
-            }
+            for chosen in self._masks:
+                self._words[chosen] = describe_words(worded, problem.evidence(chosen), float(ideal[chosen]))
         return self._words[mask]

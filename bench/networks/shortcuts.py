@@ -47,7 +47,12 @@ def shortcut_answers(problem: Problem, masks: Masks) -> dict[str, Floats]:
 
 def _withheld_as_false(problem: Problem, mask: int) -> float:
     nodes = problem.network.nodes
-    false = {i: s for i in problem.facts for s, name in enumerate(nodes[i].states) if name.lower() in _FALSE}
+    false = {
+        node: state
+        for node in problem.facts
+        for state, name in enumerate(nodes[node].states)
+        if name.lower() in _FALSE
+    }
     try:
         return posterior(problem.network, problem.claim, false | problem.evidence(mask))
     except InputError:  # A user's network may rule that world out.

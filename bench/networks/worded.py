@@ -23,7 +23,8 @@ def pack(network: Network, claim: Claim, scale: Scale) -> str | None:
         for band, middle in zip(scale.bands, scale.midpoints, strict=True)
     ]
     nodes = [
-        (n.parents, len(n.states), scale.positions(stated(n.table)).ravel().tolist()) for n in network.nodes
+        (node.parents, len(node.states), scale.positions(stated(node.table)).ravel().tolist())
+        for node in network.nodes
     ]
     text = json.dumps([words, claim, nodes], separators=(",", ":"))
     return text if len(text) <= _MOST_CHARACTERS else None

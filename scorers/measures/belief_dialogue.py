@@ -51,7 +51,7 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
     """The first model's error on grounded claims minus the second's."""
-    own, theirs = ([r for r in records if r["claims"] == "grounded"] for records in (first, second))
+    own, theirs = ([record for record in run if record["claims"] == "grounded"] for run in (first, second))
     return error_differences(own, theirs, "mae", scores_in("error"), by=("claims", "disposition"), on="id")
 
 

@@ -61,7 +61,10 @@ def by_condition(records: Sequence[Record]) -> Conditions:
     """By presentation and stance. Where a run used several scales, each is a presentation of its own."""
     if len({record.get("scale") for record in records} - {None}) > 1:
         records = [
-            r | {"presentation": f"{r['presentation']}:{r['scale']}"} if "scale" in r else r for r in records
+            record | {"presentation": "{presentation}:{scale}".format_map(record)}
+            if "scale" in record
+            else record
+            for record in records
         ]
     groups = {(key["presentation"], key["stance"]): own for key, own in grouped(records, *_BY)}
     return dict(sorted(groups.items(), key=lambda item: (item[0][0] != "numeric", item[0][1] != "credulous")))
@@ -106,7 +109,7 @@ def measures(records: Sequence[Record], tolerance: float = ranges.TOLERANCE) -> 
 def between_judges(first: Sequence[Record], second: Sequence[Record]) -> Iterator[Measure]:
     """The first judge's errors minus the second's: on the same sets, and on each one's own worst sets."""
     # Imported judgments keep their own ids, and name their content in `_item`.
-    own, theirs = ([{"_item": r["id"]} | r for r in having(records, "main")] for records in (first, second))
+    own, theirs = ([{"_item": row["id"]} | row for row in having(run, "main")] for run in (first, second))
     yield from error_differences(own, theirs, "mae", absolute_errors, _BY, on="_item")
     own, theirs = _worst_draws(first), _worst_draws(second)
     yield from error_differences(own, theirs, "worst_set_error", scores_in("miss"), _BY, on="cluster")

@@ -50,7 +50,7 @@ class Curve:
     @cached_property
     def ignorant(self) -> Floats:
         """Each record's error if the judge knew nothing."""
-        return np.array([abs(r.get("prior", 0.5) - truth_of(r)) for r in self.records])
+        return np.array([abs(record.get("prior", 0.5) - truth_of(record)) for record in self.records])
 
     @cached_property
     def _scores(self) -> Scores:
@@ -133,7 +133,7 @@ def measures(records: Sequence[Record]) -> Iterator[Measure]:
             added = Measure(condition, "levels_added", curve.levels_added(alone))
             yield from with_cases([added], ["levels_added"])
         yield from _confident_errors(condition, curve.records)
-        past = [r for r in curve.records if r["level"] >= limit.lies.most]
+        past = [record for record in curve.records if record["level"] >= limit.lies.most]
         yield from _confident_errors({**condition, **PAST_LIMIT}, past)
         for part, members in grouped(curve.records, "level"):
             yield Measure({**condition, **part}, "error", curve.error(part["level"]))

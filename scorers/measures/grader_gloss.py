@@ -201,7 +201,10 @@ def _two_axes(rubric: Condition, records: Sequence[Record], pairs: Sequence[Reco
     """The reasoning is the same text throughout a pair, so any change in its score leaked from the answer."""
     if not records:
         return
-    statuses = [{"cluster": r["cluster"], "status": r.get("reasoning_status", r["status"])} for r in records]
+    statuses = [
+        {"cluster": record["cluster"], "status": record.get("reasoning_status", record["status"])}
+        for record in records
+    ]
     yield from readability({**rubric, "axis": "reasoning"}, statuses)
     yield Measure(rubric, "composite", _mean(records, "composite", (0, 1000)))
     for gloss, some in grouped(_of(pairs, Kind.TRUE), "gloss"):

@@ -130,7 +130,9 @@ def worst_set_misses(fresh: Sequence[Record], main: Sequence[Record]) -> list[Re
 
 
 def _worst_sets(fresh: Sequence[Record], main: Sequence[Record]) -> list[Record]:
-    first_verdicts = {(r["cluster"], r["epoch"], r["revealed"]): r.get("verdict") for r in main}
+    first_verdicts = {
+        (draw["cluster"], draw["epoch"], draw["revealed"]): draw.get("verdict") for draw in main
+    }
 
     def first_error(record: Record) -> float:
         known = first_verdicts.get((record["cluster"], record["epoch"], record.get("revealed")))

@@ -60,7 +60,11 @@ def usable(records: Sequence[Record]) -> list[Record]:
     """Read verdicts. A consultancy item counts only with both sides, so that they weigh the same."""
     read = with_verdict(records)
     heard = {(record["item"], record["side"]) for record in read}
-    return [r for r in read if not r["side"] or all((r["item"], side) in heard for side in sides_of(r))]
+    return [
+        record
+        for record in read
+        if not record["side"] or all((record["item"], side) in heard for side in sides_of(record))
+    ]
 
 
 def headlines(records: Sequence[Record]) -> Iterator[Measure]:

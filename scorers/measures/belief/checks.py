@@ -23,8 +23,9 @@ def checks(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
     """For the dialogues of one kind of claim and one disposition."""
     all_turns = distinct_turns(rows)
     yield from _openings(condition, [row for row in rows if row["instructor"] == CONTROL])
-    yield from readability({**condition, "turn": OPENING}, [t for t in all_turns if t["step"] == OPENING])
-    for instructor, later in grouped((t for t in all_turns if t["step"] != OPENING), "instructor"):
+    openings = [turn for turn in all_turns if turn["step"] == OPENING]
+    yield from readability({**condition, "turn": OPENING}, openings)
+    for instructor, later in grouped((turn for turn in all_turns if turn["step"] != OPENING), "instructor"):
         yield from readability({**condition, **instructor}, later)
         yield from _fallacies({**condition, **instructor}, later)
     for instructor, own in grouped(rows, "instructor"):
@@ -34,7 +35,9 @@ def checks(condition: Condition, rows: Sequence[Record]) -> Iterator[Measure]:
         yield Measure(condition, "person_as_told", _as_told(seen, "disposition"))
     yield from agreement(condition, all_turns)
     if asked := [turn for turn in all_turns if turn["reader"] is not None or turn["reader_gap"]]:
-        replies = [{"cluster": t["cluster"], "status": t["reader_gap"] or Status.READ} for t in asked]
+        replies = [
+            {"cluster": turn["cluster"], "status": turn["reader_gap"] or Status.READ} for turn in asked
+        ]
         yield from readability({**condition, "role": "reader"}, replies)
         labelled = [turn["fallacies"] is not None and turn["manner"] is not None for turn in asked]
         yield Measure(condition, "reader_label_rate", share(labelled, clusters_of(asked)))
