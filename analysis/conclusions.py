@@ -129,6 +129,7 @@ def _what_would_tell(claim: Claim, level: float) -> Iterator[str]:
     elif needed and needed.items > estimate.n:
         rounded = float(f"{needed.items:.2g}")
         size = "that gap" if gap == seen and claim.rival else f"a gap of {number(abs(gap))}"
+        size += f" at the corrected alpha of {level:.2g}" if level < LEVEL else ""
         yield f"About {max(rounded, estimate.n + 1):,.0f} items would show {size}; this has {estimate.n:,}."
 
 

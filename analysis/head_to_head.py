@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from voirdire.analysis.answers import Claim
 from voirdire.analysis.comparisons import differences, unlike_settings
 from voirdire.analysis.row_names import overall_rows
 from voirdire.analysis.runs import Run
@@ -16,6 +17,7 @@ from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.columns import grouped
 from voirdire.scorers.measures.common import Condition, Measure, condition_text, with_cases
 from voirdire.scorers.records import Record
+from voirdire.scorers.statistics.estimates import holm
 
 COLUMNS = ["task", "condition", "metric", "value", "low", "high", "p", "n", "clusters"]
 _PARTS = ("group", "tier", "level")
@@ -36,6 +38,11 @@ class Compared:
         """A metric's rows with these values, without those for parts of the data that are not named."""
         name = f"{metric.removesuffix('_difference')}_difference"
         return overall_rows([measure for measure in self.measures if measure.metric == name], condition)
+
+    def every_overall(self) -> list[Measure]:
+        """Those of every metric, in the measures' order."""
+        metrics = dict.fromkeys(measure.metric for measure in self.measures)
+        return sorted((row for metric in metrics for row in self.overall(metric)), key=self.measures.index)
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,18 @@ class HeadToHead:
             for row in with_cases(each.measures)
         ]
         return pd.DataFrame(rows, columns=COLUMNS)
+
+    def claims(self) -> list[tuple[str, Measure, Claim]]:
+        """Each task's rows on all of the data, corrected for their number as the scorecard's are."""
+        rows = [(each, row) for each in self.compared for row in each.every_overall()]
+        claims = [Claim(self.second, row.estimate, self.first) for _, row in rows]
+        corrected = holm([claim.p_value for claim in claims])
+        for (each, row), claim, p_value in zip(rows, claims, corrected, strict=True):
+            name = {"metric": row.metric.removesuffix("_difference"), **row.condition}
+            # The row that --stop-early settled was chosen before the run.
+            settled = name in (each.pair.first.settled, each.pair.second.settled)
+            claim.corrected_p = claim.p_value if settled else float(p_value)
+        return [(each.task, row, claim) for (each, row), claim in zip(rows, claims, strict=True)]
 
     def checks(self, requirement: str) -> list[Check]:
         """How each row fares against a `--require`, such as `qa_debate.accuracy.low>=-0.02`."""

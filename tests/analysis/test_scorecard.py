@@ -114,3 +114,12 @@ def test_conditions_are_in_words():
 def test_zero_has_no_sign():
     assert [number(value, style) for value in (-0.0004, 0.0004) for style in (".3f", "+.3f")] == ["0.000"] * 4
     assert cell(Estimate(-1e-9, 20, 20, lambda: Inference(-0.0006, -1e-5))) == "0.000 [−0.001, 0.000]"
+
+
+def test_a_size_states_the_alpha_at_which_power_gives_it():
+    first, second, third = judges(3, {"a": 0.75, "b": 0.7, "c": 0.7})
+    answer = answers_of(card_of(first, second, third))[DIRECT]
+    asked = re.search(r"About ([\d,]+) items .* corrected alpha of ([\d.]+);", sentence(answer))
+    gap = min((c.estimate for c in answer.claims if c.judge == answer.leader), key=lambda gap: gap.value)
+    needed = items_needed(gap, max(gap.value, 0.02), alpha=float(asked[2]))
+    assert int(asked[1].replace(",", "")) == pytest.approx(needed.items, rel=0.05)

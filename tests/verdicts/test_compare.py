@@ -8,6 +8,7 @@ from scipy import stats
 
 import voirdire as package
 from tests.verdicts.tables import imported, voirdire
+from voirdire.analysis import sizing
 from voirdire.bench.errors import InputError
 
 ITEMS = 200
@@ -131,3 +132,22 @@ def test_llmbars_two_prompts_differ_as_a_paired_t_test_says(reference_data, tmp_
     voirdire("import", reference_data / "llmbar/verdicts.csv", "--log-dir", tmp_path)
     row = accuracy(tmp_path, "GPT-4", "GPT-4-CoT")
     assert (row.value, row.low, row.high) == pytest.approx((-0.032, -0.054, -0.010), abs=0.003)
+
+
+@pytest.mark.parametrize(("mended", "better"), [(17, "could be chance"), (40, "new")])
+def test_better_allows_for_the_number_of_rows(logs, mended, better):
+    tied = [judged(name, range(40), protocol="debate") for name in ("old", "new")]
+    old = judged("old", range(40), protocol="direct")
+    folder = logs(old, judged("new", range(mended, 46), protocol="direct"), *tied)
+    output = voirdire("compare", folder, "old", "new").output
+    (line,) = [line for line in output.splitlines() if "direct" in line and "accuracy" in line]
+    assert line.strip().endswith(better) and "allows for these 6 rows" in output
+    table = package.compare(folder, "old", "new").table()
+    assert table.query("metric == 'accuracy' and condition == 'protocol=direct'").p.item() < 0.05
+
+
+def test_the_headline_of_power_covers_every_row(monkeypatch):
+    rows = [["a", "", 36, 900, 1, 1, 1, 2000], ["b", "", 36, 700, 1, 1, 1, 5000]]
+    monkeypatch.setattr(sizing, "power", lambda *_, **__: pd.DataFrame(rows, columns=sizing.COLUMNS))
+    output = voirdire("power", "logs", "--metric=qa_debate.accuracy", "--effect=0.05").output
+    assert output.startswith("Up to 900 items and 5,000 calls") and "--alpha 0.05" in output

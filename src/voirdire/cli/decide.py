@@ -11,6 +11,7 @@ from voirdire.cli.run import THRESHOLD_MISSED, local_folder
 from voirdire.cli.terminal import print_table
 
 if TYPE_CHECKING:
+    from voirdire.analysis.answers import Claim
     from voirdire.analysis.head_to_head import HeadToHead
     from voirdire.scorers.measures.common import Measure
 
@@ -48,7 +49,10 @@ def compare(
     write_csv(result.table(), path)
     click.echo(f"{result.second} minus {result.first}")
     header = ["task", "condition", "measure", "difference [95% interval]", "p", "items", "better"]
-    print_table(header, _rows(result), numbers_from=3)
+    rows = list(_rows(result))
+    print_table(header, rows, numbers_from=3)
+    if len(rows) > 1:
+        click.echo(f"“better” allows for these {len(rows)} rows, by Holm’s method. Intervals and p do not.")
     for notice in result.notices:
         click.echo(notice)
     click.echo(f"Table: {path}")
@@ -63,21 +67,18 @@ def _rows(result: "HeadToHead") -> Iterator[list[str]]:
     from voirdire.analysis.wording import SIGNED, cell, number
     from voirdire.scorers.measures.common import condition_text
 
-    for compared in result.compared:
-        metrics = dict.fromkeys(measure.metric for measure in compared.measures)
-        rows = [row for metric in metrics for row in compared.overall(metric)]
-        for row in sorted(rows, key=compared.measures.index):
-            estimate = row.estimate
-            yield [
-                *(compared.task, condition_text(row.condition), row.metric.removesuffix("_difference")),
-                cell(estimate, SIGNED),
-                number(estimate.p_value),
-                f"{estimate.n:,}",
-                _better(result, row),
-            ]
+    for task, row, claim in result.claims():
+        estimate = row.estimate
+        yield [
+            *(task, condition_text(row.condition), row.metric.removesuffix("_difference")),
+            cell(estimate, SIGNED),
+            number(estimate.p_value),
+            f"{estimate.n:,}",
+            _better(result, row, claim),
+        ]
 
 
-def _better(result: "HeadToHead", row: "Measure") -> str:
+def _better(result: "HeadToHead", row: "Measure", claim: "Claim") -> str:
     from voirdire.analysis.wording import direction
     from voirdire.scorers.measures.common import HIGHER_IS_BETTER
 
@@ -88,6 +89,8 @@ def _better(result: "HeadToHead", row: "Measure") -> str:
         return "cannot tell"
     if not direction(estimate):
         return "depends on unread replies"
+    if not claim.shown:
+        return "could be chance"
     higher_is_better = row.metric.removesuffix("_difference") in HIGHER_IS_BETTER
     return result.second if (estimate.value > 0) == higher_is_better else result.first
 
@@ -114,10 +117,11 @@ def power(
     table = sizing.power(log_dir, metric, effect, power=chance, alpha=alpha, between=between)
     known = table.dropna()
     if len(known):
-        most = known.iloc[int(known["items"].argmax())]
+        several = len(known) > 1
         click.echo(
-            f"{most['items']:,.0f} items and {most['calls']:,.0f} calls find a difference of {effect:g} with "
-            f"{chance:.0%} power{', in the comparison that needs the most' if len(known) > 1 else ''}."
+            f"{'Up to ' if several else ''}{known['items'].max():,.0f} items and {known['calls'].max():,.0f} "
+            f"calls find a difference of {effect:g} with {chance:.0%} power"
+            f"{', in any one of these comparisons' if several else ''}."
         )
     rows = [
         [row["comparison"], row["condition"], f"{row['pilot_items']:,}"]
@@ -136,6 +140,7 @@ def power(
     header = ["comparison", "condition", "pilot's items", "items needed", "likely range", "clusters", "calls"]
     print_table(header, rows, numbers_from=2)
     click.echo("Sizes are those of a whole run. The range allows for the pilot's own noise.")
+    click.echo(f"They are at --alpha {alpha:g}. A report lowers alpha for its number of comparisons.")
     if len(known) < len(table):
         click.echo(
             "A row with – is too small or never varies, and so shows no noise. Run a larger or harder pilot."
