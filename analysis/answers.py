@@ -127,10 +127,6 @@ def _claimed(question: Question, row: Row, pairs: Pairs) -> Answer:
         pair = frozenset((first, second))
         if pair not in compared:
             gap = pairs.gap(row.entries[first], row.entries[second], question.ranked_by)
-            # A bound has no value to negate, so it is worked out again the other way round.
-            if gap and isinstance(gap.estimate, Censored) and surely(gap.estimate) < 0:
-                first, second = second, first
-                gap = pairs.gap(row.entries[first], row.entries[second], question.ranked_by)
             compared[pair] = gap and _oriented(first, second, gap)
         return compared[pair]
 
@@ -159,5 +155,5 @@ def surely(estimate: Estimate, reference: float = 0) -> float:
 def _oriented(first: str, second: str, gap: Gap) -> Claim:
     lead = gap.estimate if gap.metric in HIGHER_IS_BETTER else gap.estimate.negated()
     return (
-        Claim(first, lead, second, gap) if not lead.value < 0 else Claim(second, lead.negated(), first, gap)
+        Claim(first, lead, second, gap) if not surely(lead) < 0 else Claim(second, lead.negated(), first, gap)
     )

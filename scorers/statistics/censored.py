@@ -1,7 +1,7 @@
 """Estimates that may be known only to lie above or below some number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate, Inference
@@ -23,6 +23,10 @@ class Span(NamedTuple):
         if self.known:
             return self.least, self.most
         return math.nextafter(self.least, math.inf), math.nextafter(self.most, -math.inf)
+
+    def negated(self) -> "Span":
+        """Where minus the figure lies."""
+        return Span(0 - self.most, 0 - self.least)
 
     def text(self, style: str = ".1f") -> str:
         """Such as "4.5", "above 8" or "unknown"."""
@@ -58,6 +62,16 @@ class Censored(Estimate):
     def inference(self) -> Inference:
         return (
             Inference(self.ends[0].least, self.ends[1].most) if self.ends else Inference(math.nan, math.nan)
+        )
+
+    def negated(self) -> "Censored":
+        """The estimate of minus this quantity, with its bounds turned round."""
+        return replace(
+            self,
+            value=0 - self.value,
+            lies=self.lies.negated(),
+            ends=tuple(end.negated() for end in reversed(self.ends)),
+            extremes=tuple(extreme.negated() for extreme in reversed(self.extremes)),
         )
 
     def span(self, end: str) -> Span | None:

@@ -102,3 +102,8 @@ def test_holm_by_hand():
     assert statistics.holm([0.04, math.nan, 0.01, 0.03]) == pytest.approx(
         [0.06, math.nan, 0.03, 0.06], nan_ok=True
     )
+
+
+def test_a_negated_bound_turns_round():
+    gap = Censored.of(Span(1, 1), Span(3, math.inf), Span(5, math.inf), n=100, clusters=20).negated()
+    assert (gap.lies.text(), gap.low, gap.high) == ("below −3", -math.inf, -1)
