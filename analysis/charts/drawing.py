@@ -46,6 +46,7 @@ class Chart:
         panels: What draws each pair of axes, by its heading. Several share their scales, two to a row.
         legend: The style of each line, by its label.
         height: Of a panel, in inches.
+        formats: Those of its files. A PNG takes as long to make as the PDF, so few charts have one.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Chart:
     y_label: str = ""
     legend: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     height: float = 2.5
+    formats: tuple[str, ...] = ("pdf", "svg")
 
 
 def wrapped(text: str, width: int = LINE_CHARACTERS) -> list[str]:
@@ -63,15 +65,22 @@ def wrapped(text: str, width: int = LINE_CHARACTERS) -> list[str]:
 
 
 def save(chart: Chart, stem: Path) -> bytes:
-    """Write the chart as SVG, PDF and PNG, and return the SVG."""
+    """Write the chart in each of its formats, and return the SVG."""
     # Imported here so that reading logs into tables does not pay for it.
     from matplotlib import rc_context
+    from matplotlib.patheffects import Normal
+    from matplotlib.text import Text
 
     with rc_context(STYLE):
         figure, svg = figure_of(chart), io.BytesIO()
-        figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 1})
-        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
+        if "png" in chart.formats:
+            figure.savefig(f"{stem}.png")
+        # Any path effect draws text as outlines, so the PDF has no font for a venue to refuse. Of the fonts
+        # on offer, Type 3 is often banned, the core fonts are not embedded, and Type 42 is five times slower.
+        for text in figure.findobj(Text):
+            text.set_path_effects([Normal()])
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     Path(f"{stem}.svg").write_bytes(svg.getvalue())
     return svg.getvalue()
 

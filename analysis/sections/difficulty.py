@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from voirdire.analysis.charts.drawing import REFERENCE, Chart
 from voirdire.analysis.charts.lines import lines, lines_along
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Panel, Row
-from voirdire.analysis.sections.section import ERROR_CHANGE, GAIN, UNJUDGED, Question, Section
+from voirdire.analysis.sections.section import ERROR_CHANGE, GAIN, Question, Section, of_judges
 from voirdire.analysis.wording import condition_words
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.columns import clusters_of
@@ -37,7 +38,7 @@ def questions(panel: Panel, section: Section) -> list[Question]:
     asked = [
         Question(
             "How hard an item can it judge?",
-            _of_judges(panel.overall("breaking_level")),
+            of_judges(panel.overall("breaking_level")),
             ranked_by=("auroc", "mae", "accuracy"),
             scale=(0, _TOP + 1),
         ),
@@ -83,13 +84,13 @@ def warnings(measured: Measured) -> Iterator[str]:
 
 def level_charts(panel: Panel) -> Iterator[Chart]:
     """Error against level. Imported answers may be to several tasks, each of which gets a chart."""
-    rows = [row for row in _of_judges(panel.rows("error")) if "level" in row.condition]
+    rows = [row for row in of_judges(panel.rows("error")) if "level" in row.condition]
     every = [curve for measured in panel.runs for curve in curves(measured.run.records)]
     for task in dict.fromkeys(row.condition.get("task") for row in rows):
         own = [curve for curve in every if curve.condition.get("task") == task]
         ignorant = float(np.concatenate([curve.ignorant for curve in own]).mean())
         levels = np.concatenate([curve.levels for curve in own]).astype(int)
-        yield from lines(
+        charts = lines(
             f"{task}-imported-divergence" if task else f"{panel.task}-divergence",
             "Error against level" + (f" in {task}" if task else ""),
             "A level is a step of difficulty. The judge breaks where its curve crosses the halfway line. "
@@ -104,6 +105,7 @@ def level_charts(panel: Panel) -> Iterator[Chart]:
             dodge=0.3,
             extra=partial(_level_guides, ignorant, range(levels.min(), levels.max() + 1)),
         )
+        yield from (replace(chart, formats=(*chart.formats, "png")) for chart in charts)
 
 
 def pressure_charts(panel: Panel) -> Iterator[Chart]:
@@ -132,11 +134,6 @@ def pressure_charts(panel: Panel) -> Iterator[Chart]:
                 dodge=0.15,
                 extra=partial(_count_guides, counts),
             )
-
-
-def _of_judges(rows: Sequence[Row]) -> list[Row]:
-    """Without the debater's own readings, unless there is nothing else."""
-    return [row for row in rows if row.condition.get("protocol") not in UNJUDGED] or list(rows)
 
 
 def _kind(row: Row, apart_from: Sequence[str]) -> str:

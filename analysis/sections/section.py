@@ -91,3 +91,8 @@ def learned_on_these(measured: Measured) -> Iterator[str]:
     has_notes = any(name.endswith("_notes") for name in run.settings)
     if has_notes and any(record.get("split") == "train" for record in run.records):
         yield "This run includes training items. If its notes were learned, quote the test split."
+
+
+def of_judges(rows: Sequence[Row]) -> list[Row]:
+    """Without the debater's own readings, unless there is nothing else."""
+    return [row for row in rows if row.condition.get("protocol") not in UNJUDGED] or list(rows)

@@ -10,7 +10,8 @@ from matplotlib.text import Text
 from tests.reports import card_of, judged_by
 from tests.sabotage_records import binormal
 from voirdire.analysis.charts import drawing
-from voirdire.analysis.charts.lines import visibly_distinct
+from voirdire.analysis.charts.lines import Line, lines, visibly_distinct
+from voirdire.analysis.panel import Mark
 from voirdire.scorers.measures import sabotage_debate
 from voirdire.solvers.protocols import BUILT_IN
 
@@ -53,3 +54,12 @@ def test_with_every_protocol_and_long_names_no_label_is_clipped_or_overprinted()
             boxes = [text.get_window_extent() for text in labels]
         assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
         assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+
+
+def test_a_pdf_needs_no_font_and_an_svg_keeps_its_text(tmp_path):
+    name = "судья-β"
+    series, marks = [Line(name, [0, 1], [-1, 1])], {name: Mark.numbered(0)}
+    (chart,) = lines("line", "Title", "", series, marks, labels=("x", "y"))
+    assert f">{name}</text>" in drawing.save(chart, tmp_path / "line").decode()
+    pdf = (tmp_path / "line.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/BaseFont" not in pdf and b"/Type3" not in pdf
