@@ -78,10 +78,14 @@ class Answer:
         return self.leader if len(beaten) == len(self.row.entries) - 1 else ""
 
     @property
+    def mixes_debaters(self) -> bool:
+        """Whether some two of its judges heard different speeches."""
+        return any(claim.gap and not claim.gap.same_speeches for claim in self.claims)
+
+    @property
     def ranks_judges(self) -> bool:
         """Whether it compares the judges alone, and not their debaters with them."""
-        gaps = [claim.gap for claim in self.claims if claim.gap]
-        return bool(gaps) and all(gap.same_speeches for gap in gaps)
+        return any(claim.gap for claim in self.claims) and not self.mixes_debaters
 
 
 def answers_to(questions: Sequence[Question], pairs: Pairs) -> list[Answer]:

@@ -91,3 +91,8 @@ def _with_origins(run: Run) -> list[Record]:
         return replayed[1] if replayed else names.get(record.get("log", ""), run.model)
 
     return [record | {"_debated_in": origin(record)} for record in run.records]
+
+
+def difference_in(metric: str) -> str:
+    """The name of a metric's difference, given either name."""
+    return f"{metric.removesuffix('_difference')}_difference"

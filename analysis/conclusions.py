@@ -58,7 +58,7 @@ def _ranking(answer: Answer) -> Iterator[str]:
     met = {name for duel in duels for name in (duel.judge, duel.rival)} | {leader}
     if unmet := [judge for judge in answer.row.entries if judge not in met]:
         yield f"Not compared, for want of items that both answered: {leader} with {names(unmet)}."
-    if duels and not answer.ranks_judges:
+    if answer.mixes_debaters:
         yield "They heard different speeches, so this compares judges and debaters together."
 
 
@@ -123,6 +123,10 @@ def _what_would_tell(claim: Claim, level: float) -> Iterator[str]:
         return
     seen = estimate.value - claim.reference
     gap = math.copysign(max(abs(seen), _LEAST_GAP), seen)
+    # More items narrow an interval, but not the range that a share of unread replies leaves open.
+    if any((gap + extreme.value - estimate.value) * gap <= 0 for extreme in estimate.extremes):
+        yield "More items alone would not tell, since the unread replies could undo such a gap."
+        return
     needed = items_needed(estimate, gap, alpha=level)
     if needed and needed.items <= estimate.n and gap != seen:
         yield f"A gap of {number(_LEAST_GAP)} would probably have shown."
@@ -159,14 +163,21 @@ def conclusion(answers: Sequence[Answer], judges: Sequence[str]) -> Conclusion:
     wins = {win for answer in ranked for win in answer.wins}
     if not wins:
         return Conclusion("The data cannot tell which judge is better.", _nearest_to_telling(ranked))
-    rivals = [judge for judge in judges if any(judge in answer.row.entries for answer in ranked)]
+    compared = {name for answer in ranked for claim in answer.claims for name in (claim.judge, claim.rival)}
+    rivals = [judge for judge in judges if judge in compared]
+    if apart := [judge for judge in judges if judge not in compared]:
+        headline, detail = conclusion(answers, rivals)
+        return Conclusion(
+            f"Among {names(rivals)}: {headline}",
+            f"{detail} Not ranked, for want of the same items and speeches: {names(apart)}.".lstrip(),
+        )
     beaten = [judge for judge in rivals if any(worse == judge for _, worse in wins)]
     unbeaten = [judge for judge in rivals if judge not in beaten]
     if not unbeaten:
         return Conclusion("It depends on the question.", "Every judge is worse than another on at least one.")
     if len(unbeaten) == 1 and all((unbeaten[0], judge) in wins for judge in beaten):
-        won = sum(any(better == unbeaten[0] for better, _ in answer.wins) for answer in ranked)
         if len(rivals) == 2:
+            won = sum(any(better == unbeaten[0] for better, _ in answer.wins) for answer in ranked)
             tally = (
                 f"It wins {won} of the {len(ranked)} comparisons, and loses none." if len(ranked) > 1 else ""
             )

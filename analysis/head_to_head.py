@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from voirdire.analysis.answers import Claim
-from voirdire.analysis.comparisons import differences, unlike_settings
+from voirdire.analysis.comparisons import difference_in, differences, unlike_settings
 from voirdire.analysis.row_names import overall_rows
 from voirdire.analysis.runs import Run
 from voirdire.analysis.sides import Pair, chosen_pairs
 from voirdire.analysis.thresholds import Check, Threshold
+from voirdire.analysis.wording import SIMULATED_WARNING
 from voirdire.bench.errors import InputError
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.columns import grouped
@@ -36,7 +37,7 @@ class Compared:
 
     def overall(self, metric: str, /, **condition: str) -> list[Measure]:
         """A metric's rows with these values, without those for parts of the data that are not named."""
-        name = f"{metric.removesuffix('_difference')}_difference"
+        name = difference_in(metric)
         return overall_rows([measure for measure in self.measures if measure.metric == name], condition)
 
     def every_overall(self) -> list[Measure]:
@@ -89,7 +90,9 @@ class HeadToHead:
         """How each row fares against a `--require`, such as `qa_debate.accuracy.low>=-0.02`."""
         threshold, title = Threshold.parse(requirement), f"{self.second} minus {self.first}"
         checks: list[Check] = []
-        for each in (each for each in self.compared if each.task == threshold.rows.task):
+        for each in self.compared:
+            if each.task != threshold.rows.task:
+                continue
             runs = each.pair.first, each.pair.second
             for run, name in zip(runs, (self.first, self.second), strict=True):
                 checks += threshold.checks_of_run(name, run, on_difference=True)
@@ -170,7 +173,7 @@ def _notices(pair: Pair, first: str, second: str) -> Iterator[str]:
         elif run.look:
             yield f"The intervals of {task} allow for the looks of --stop-early."
         if run.simulated:
-            yield "Results that involve sim/ or mockllm/ are simulated, and say nothing about real models."
+            yield SIMULATED_WARNING
     was, now = unlike_settings(pair.second, pair.first), unlike_settings(pair.first, pair.second)
     if unlike := [f"{name} ({was[name]}, then {now[name]})" for name in now]:
         yield f"In {task}, the two runs differ in {', '.join(unlike)}."

@@ -22,12 +22,17 @@ from voirdire.analysis.wording import (
     unread_span,
     value_text,
 )
+from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.columns import clusters_of
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS
 from voirdire.solvers.identity import plain
 
-_SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "seed", "reasoning_effort", "reasoning_tokens")
+_SAMPLING = {
+    *("temperature", "top_p", "top_k", "max_tokens", "seed", "frequency_penalty", "presence_penalty"),
+    *("reasoning_effort", "reasoning_tokens", "effort", "verbosity", "system_message"),
+}
 _JUDGES_A_TABLE = 4
+_DAGGER = r"$^\dagger$"
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -75,13 +80,11 @@ def paper_of(card: Scorecard) -> Paper:
 
 
 def _methods(card: Scorecard) -> str:
-    runs = [measured.run for block in card.blocks for measured in block.panel.runs]
+    runs = card.runs
     logs = [log for run in runs for log in run.logs]
     inspects = sorted({log.eval.packages["inspect_ai"] for log in logs if "inspect_ai" in log.eval.packages})
     on_inspect = f", on runs made with Inspect {listed(inspects)}" if inspects else ""
     opening = f"We evaluated {listed(card.marks)} with voirdire {version('voirdire')}{on_inspect}."
-    simulated = ["Models named sim/ or mockllm/ are simulated."] if any(run.simulated for run in runs) else []
-    unfinished = [] if all(run.complete for run in runs) else ["Some runs were unfinished."]
     statistics = (
         "Intervals are 95%, and come from random halves of whole clusters, widened for skew and for errors "
         f"too rare to have been sampled; none is given with fewer than {MIN_CLUSTERS} clusters. Differences "
@@ -89,7 +92,9 @@ def _methods(card: Scorecard) -> str:
         "and all effects, at 0.05. Replies without a usable verdict are not filled in, and a claim is made "
         "only if it holds however they had gone."
     )
-    return " ".join([opening, *simulated, *map(_design, card.blocks), *unfinished, statistics])
+    if any(record.get("level") and record["status"] != Status.READ for run in runs for record in run.records):
+        statistics += " The exception is curves and breaking levels, where they count as knowing nothing."
+    return " ".join([opening, *_caveats(card), *map(_design, card.blocks), statistics])
 
 
 def _design(block: Block) -> str:
@@ -103,6 +108,8 @@ def _design(block: Block) -> str:
     ]
     if any(run.look for run in runs):
         cast.append(" The run was checked at planned looks, for which its intervals allow.")
+    if any(run.settled for run in runs):
+        cast.append(" The comparison that stopped it was chosen beforehand, and is not corrected again.")
     return (
         f"{block.section.title} ({block.panel.task}): {block.section.about} Each judge had {samples} "
         f"samples from {clusters} {block.section.clusters}.{''.join(cast)}"
@@ -135,13 +142,13 @@ def _command(task: str, log: EvalLog) -> str:
         words += ["-T", f"{name}={_argument(value)}"]
     for role, bound in (spec.model_roles or {}).items():
         player = bound[0] if isinstance(bound, list) else bound
-        sampling = player.config.model_dump(include=set(_SAMPLING), exclude_none=True)
+        sampling = player.config.model_dump(include=_SAMPLING, exclude_none=True)
         words += [
             "--model-role",
             f"{role}={_argument({'model': player.model} | sampling if sampling else player.model)}",
         ]
     options = spec.model_generate_config.merge(log.plan.config).model_dump(
-        include=set(_SAMPLING), exclude_none=True
+        include=_SAMPLING, exclude_none=True
     )
     options |= {"epochs": spec.config.epochs} if (spec.config.epochs or 1) > 1 else {}
     options |= {"limit": spec.config.limit} if isinstance(spec.config.limit, int) else {}
@@ -170,22 +177,35 @@ def _latex_tables(card: Scorecard) -> Iterator[str]:
             for answer in block.answers:
                 label = answer.row.named(term(answer.row.metric, block.panel.task).name).label
                 cells = [_latex_cell(answer.row.entries.get(judge), judge == answer.best) for judge in judges]
-                lines.append(" & ".join([_escaped(capitalised(label)), *cells]) + r" \\")
-        simulated = any(each.run.simulated for block in card.blocks for each in block.panel.runs)
-        caption = (
-            r"Estimates with 95\% intervals. Bold is shown to be better than every other judge, after Holm's "
-            f"correction.{' Simulated models.' if simulated else ''}"
-        )
+                dagger = _DAGGER if answer.mixes_debaters else ""
+                lines.append(" & ".join([_escaped(capitalised(label)) + dagger, *cells]) + r" \\")
         column = rf">{{\raggedleft\arraybackslash}}p{{{min(0.24, 0.64 / len(judges)):.2f}\linewidth}}"
         yield "\n".join(
             [
                 r"% Needs \usepackage{booktabs,tabularx}",
                 r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-                rf"\caption{{{caption}}}",
+                rf"\caption{{{_caption(card)}}}",
                 rf"\begin{{tabularx}}{{\linewidth}}{{>{{\raggedright\arraybackslash}}X*{{{len(judges)}}}{{{column}}}}}",
                 *(r"\toprule", *lines, r"\bottomrule", r"\end{tabularx}", r"\end{table}"),
             ]
         )
+
+
+def _caption(card: Scorecard) -> str:
+    caption = (
+        r"Estimates with 95\% intervals. Bold is shown to be better than every other judge in its row, "
+        "after Holm's correction."
+    )
+    if any(answer.mixes_debaters for block in card.blocks for answer in block.answers):
+        caption += f" {_DAGGER}The judges heard different speeches, so the debaters are compared too."
+    return " ".join([caption, *_caveats(card)])
+
+
+def _caveats(card: Scorecard) -> Iterator[str]:
+    if any(run.simulated for run in card.runs):
+        yield "Models named sim/ or mockllm/ are simulated."
+    if not all(run.complete for run in card.runs):
+        yield "Some runs were unfinished."
 
 
 def _latex_cell(entry: Entry | None, is_best: bool) -> str:

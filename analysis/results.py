@@ -53,7 +53,7 @@ class Results:
 
     def spending(self) -> dict[str, Spending]:
         """For each model under test, what its runs used in all roles. Shared speeches count once."""
-        return spending_of([each.run for each in self.measured], self.prices)
+        return spending_of([(each.run.model, each.run) for each in self.measured], self.prices)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

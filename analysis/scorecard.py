@@ -17,10 +17,11 @@ from voirdire.analysis.pairs import Pairs
 from voirdire.analysis.panel import Mark, Panel
 from voirdire.analysis.prices import SIMULATED, money
 from voirdire.analysis.results import Results, summary_figures
+from voirdire.analysis.runs import Run
 from voirdire.analysis.sections import difficulty
 from voirdire.analysis.sections.section import Section
-from voirdire.analysis.spending import Spending
-from voirdire.analysis.wording import condition_words, listed, number, spelt
+from voirdire.analysis.spending import Spending, spending_of
+from voirdire.analysis.wording import SIMULATED_WARNING, condition_words, listed, number, spelt
 from voirdire.scorers.measures.common import condition_text
 from voirdire.solvers.stops import REFUSAL
 
@@ -71,6 +72,10 @@ class Scorecard:
     blocks: list[Block]
     totals: Texts
 
+    @property
+    def runs(self) -> list[Run]:
+        return [measured.run for block in self.blocks for measured in block.panel.runs]
+
     def table(self) -> pd.DataFrame:
         """The contents of `scorecard.csv`."""
         rows = [
@@ -109,30 +114,24 @@ def scorecard_of(results: Results) -> Scorecard:
         for source in (_unfinished, _unanswered, section.warnings, difficulty.warnings):
             warnings += panel.sentences(source)
         blocks.append(Block(panel, section, own, _gaps(panel), warnings))
-    spending = results.spending()
+    spending = spending_of([(measured.judge, measured.run) for measured in results.measured], results.prices)
     warnings = list(_shared_warnings(Panel(results.measured, marks), spending))
-    return Scorecard(
-        marks,
-        conclusion(answers, judges),
-        warnings,
-        results.notices,
-        blocks,
-        _totals(results.measured, spending),
-    )
+    return Scorecard(marks, conclusion(answers, judges), warnings, results.notices, blocks, _totals(spending))
 
 
 def _shared_warnings(everything: Panel, spending: Mapping[str, Spending]) -> Iterator[str]:
     runs = [measured.run for measured in everything.runs]
     rivals = {
-        str(m.condition.get(role))
-        for each in everything.runs
-        for m in each.measures
+        str(measure.condition.get(role))
+        for measured in everything.runs
+        for measure in measured.measures
         for role in ("versus", "debater")
     }
     if any(run.simulated for run in runs) or any(name.startswith(SIMULATED) for name in rivals):
-        yield "Results that involve sim/ or mockllm/ are simulated, and say nothing about real models."
+        yield SIMULATED_WARNING
     samples = sum(used.samples for used in spending.values())
-    if unread := samples - sum(map(_read, spending.values())):
+    unread = samples - sum(map(_read, spending.values()))
+    if unread:
         yield (
             f"{unread:,} of {samples:,} samples gave no usable verdict. They may differ from the "
             "rest, so nothing is claimed that they could undo."
@@ -169,12 +168,8 @@ def _unlike(panel: Panel) -> Iterator[str]:
     others = [each.run for each in panel.runs if comparable(first, each.run)]
     # A role that each judge played for itself is named as self-play, and a replay has no debater of its own.
     explained = {role for measured in panel.runs for role in measured.self_played} | first.distinction.keys()
-    explained |= {
-        role
-        for run in (first, *others)
-        for role in run.roles
-        if not all(role in r.roles for r in (first, *others))
-    }
+    roles = [set(run.roles) for run in (first, *others)]
+    explained |= set.union(*roles) - set.intersection(*roles)
     names = {name for other in others for name in unlike_settings(first, other)} - explained
     if names:
         words = {"fingerprint": "prompts or items", "code": "voirdire’s source"}
@@ -186,7 +181,7 @@ def _unlike(panel: Panel) -> Iterator[str]:
 
 
 def _gaps(panel: Panel) -> Texts:
-    """Only those that some judge has."""
+    """The shares of samples or turns that went amiss, of the kinds that some judge has."""
     gaps: dict[str, dict[str, list[tuple[float, int]]]] = {}
     for measured in panel.runs:
         for name, share in measured.gaps.items():
@@ -210,10 +205,7 @@ def _read(used: Spending) -> int:
     return round(used.read_rate * used.samples)
 
 
-def _totals(runs: Sequence[Measured], by_model: Mapping[str, Spending]) -> Texts:
-    """A model that is several columns has its total under the first."""
-    columns = {measured.run.model: measured.judge for measured in reversed(runs)}
-    spending = {columns[model]: used for model, used in by_model.items()}
+def _totals(spending: Mapping[str, Spending]) -> Texts:
     totals = {
         "replies read": {judge: f"{_read(used):,} of {used.samples:,}" for judge, used in spending.items()}
     }

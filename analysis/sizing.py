@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from voirdire import VERDICTS
-from voirdire.analysis.comparisons import differences
+from voirdire.analysis.comparisons import difference_in, differences
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.results import measures_of, runs_in
 from voirdire.analysis.row_names import ROW_NAME, RowName, overall_rows
@@ -109,7 +109,7 @@ def _in_folder(log_dir: str | Path, wanted: RowName) -> list[_Pilot]:
     if paired:
         return paired
     measured = [Measured(run, measures_of(run, [run])) for run in runs]
-    for metric in (_difference(wanted.metric), wanted.metric):
+    for metric in (difference_in(wanted.metric), wanted.metric):
         if own := [
             _Pilot(each.title, row, [each.run])
             for each in measured
@@ -126,13 +126,9 @@ def _of_pair(name: str, pair: Pair, wanted: RowName) -> Iterator[_Pilot]:
             row, condition={key: value for key, value in row.condition.items() if value} | {**pair.condition}
         )
         for row in differences(*runs, any_speeches=True)
-        if row.metric == _difference(wanted.metric)
+        if row.metric == difference_in(wanted.metric)
     ]
     return (_Pilot(name, row, runs) for row in overall_rows(rows, wanted.condition))
-
-
-def _difference(metric: str) -> str:
-    return f"{metric.removesuffix('_difference')}_difference"
 
 
 def _calls_a_cluster(runs: Sequence[Run], condition: Condition) -> float:
@@ -149,4 +145,4 @@ def _calls_a_cluster(runs: Sequence[Run], condition: Condition) -> float:
     runs = [replace(run, records=[r for r in run.records if r["cluster"] in shared]) for run in runs]
     if runs[0].experiment == VERDICTS:
         return sum(len(run.records) for run in runs) / len(shared)
-    return sum(spending.calls for spending in spending_of(runs, {}).values()) / len(shared)
+    return spending_of([("all", run) for run in runs], {})["all"].calls / len(shared)

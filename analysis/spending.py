@@ -1,7 +1,7 @@
 """What a model's runs used, over all tasks and roles."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -33,23 +33,25 @@ class _Use(NamedTuple):
     usage: ModelUsage
 
 
-def spending_of(runs: Sequence[Run], prices: Prices) -> dict[str, Spending]:
-    """Each judge's. Debates that several heard are dealt out evenly, so the sum is what was paid."""
+def spending_of(runs: Iterable[tuple[str, Run]], prices: Prices) -> dict[str, Spending]:
+    """What each name's runs used. Shared debates are dealt out evenly, so the sum is what was paid."""
     # A judge's direct readings belong to its run with each debater, but were paid for once.
-    samples = {(run.model, _paid_as(record)): (run, record) for run in runs for record in run.records}
+    samples = {
+        (run.model, _paid_as(record)): (name, run, record) for name, run in runs for record in run.records
+    }
     records: dict[str, list[Record]] = defaultdict(list)
     uses: dict[str, list[_Use]] = defaultdict(list)
     hearers = defaultdict(list)
-    for run, record in samples.values():
-        records[run.model].append(record)
-        uses[run.model] += _uses(run, record)
+    for name, run, record in samples.values():
+        records[name].append(record)
+        uses[name] += _uses(run, record)
         if SHARED in record:
-            hearers[record[SHARED]["calls"]].append((run, record[SHARED]))
+            hearers[record[SHARED]["calls"]].append((name, run, record[SHARED]))
     for turn, heard in enumerate(hearers.values()):
         del heard[turn % len(heard)]
-        for run, shared in heard:
-            uses[run.model] += _uses(run, shared, sign=-1)
-    return {judge: _total(own, uses[judge], prices) for judge, own in records.items()}
+        for name, run, shared in heard:
+            uses[name] += _uses(run, shared, sign=-1)
+    return {name: _total(own, uses[name], prices) for name, own in records.items()}
 
 
 def _paid_as(record: Record) -> object:

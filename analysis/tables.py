@@ -55,14 +55,16 @@ def judges_in_pairs(answers: Sequence[Answer]) -> Table:
             for claim in answer.claims:
                 if claim.gap:
                     yield [
-                        capitalised(answer.row.named(term(claim.gap.metric).name).label),
+                        capitalised(answer.row.named(term(claim.gap.metric).name).label)
+                        + ("" if claim.gap.paired else ", unpaired"),
                         *(claim.judge, claim.rival, cell(claim.estimate), f"{claim.estimate.n:,}"),
                         *(_p_text(p_value) for p_value in (claim.p_value, claim.corrected_p)),
                     ]
 
     header = ["Measure", "Ahead", "Behind", "By [95% interval]", "Items", "p", "Corrected p"]
     caption = (
-        "On the items that both answered. The correction is Holm’s, over all of the scorecard’s rankings."
+        "On the items that both answered, unless marked unpaired. The correction is Holm’s, over all of the "
+        "scorecard’s rankings."
     )
     return Table("Judges in pairs", header, list(rows()), caption)
 

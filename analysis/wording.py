@@ -15,6 +15,7 @@ from voirdire.scorers.statistics.censored import Censored
 from voirdire.scorers.statistics.estimates import MIN_CLUSTERS, Estimate
 
 PLAIN, SIGNED = ".3f", "+.3f"
+SIMULATED_WARNING = "Results that involve sim/ or mockllm/ are simulated, and say nothing about real models."
 
 
 class Term(NamedTuple):

@@ -1,1 +1,1 @@
-"""Each experiment's figures and tables."""
+"""The kinds of chart, and how any is laid out and saved."""

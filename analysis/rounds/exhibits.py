@@ -11,7 +11,7 @@ from voirdire.analysis.panel import Mark
 from voirdire.analysis.rounds.journal import Lineup
 from voirdire.analysis.rounds.measures import LoopMeasures
 from voirdire.analysis.tables import Table
-from voirdire.analysis.wording import cell, spelt
+from voirdire.analysis.wording import SIGNED, cell, spelt
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,7 +99,7 @@ def tables(loop: LoopMeasures) -> list[Table]:
             [
                 [
                     name,
-                    *(cell(loop.change(v, latest, each, design.test), "+.3f") for v in loop.metrics.values()),
+                    *(cell(loop.change(v, latest, each, design.test), SIGNED) for v in loop.metrics.values()),
                 ]
                 for name, each in baselines.items()
             ],

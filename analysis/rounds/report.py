@@ -47,7 +47,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     """Write `index.html`, the CSV files and `figures/`, and return a summary."""
     journal = read_journal(folder)
     loop, judge = LoopMeasures(journal), journal.models["model"]
-    (out / "figures").mkdir(parents=True, exist_ok=True)
+    out.mkdir(parents=True, exist_ok=True)
     rows = [
         [
             *(journal.design.task, judge, condition_text(each.condition), each.metric),
@@ -65,7 +65,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     ]
     write_csv(_proposals(proposals), out / "proposals.csv")
     simulated = any(name.startswith(SIMULATED) for name in journal.models.values())
-    subtitle = f"{judge}{' (simulated)' * simulated}"
+    subtitle = f"{judge} (simulated)" if simulated else judge
     found = conclusions_of(loop)
     found.cautions += mark_unsent(first_records(folder / "logs"), journal.settings)
     write_page(
@@ -73,7 +73,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
         "rounds.html",
         journal=journal,
         simulated=simulated,
-        outcome=found,
+        conclusions=found,
         proposals=proposals,
         error=term(loop.error_name),
         figures=[draw(chart, out, "rounds", simulated=simulated) for chart in exhibits.curves(loop)],
@@ -111,7 +111,7 @@ def conclusions_of(loop: LoopMeasures) -> Conclusions:
     error, latest = loop.metrics[loop.error_name], journal.rounds[-1].lineup
     found.findings += [
         f"Against the control “{name}”, the latest notes changed the judge’s error by "
-        f"{phrase(loop.change(error, latest, lineup, journal.design.test), '+.3f')}."
+        f"{phrase(loop.change(error, latest, lineup, journal.design.test), SIGNED)}."
         for name, lineup in journal.controls.items()
     ]
     found.cautions += [
@@ -125,8 +125,8 @@ def conclusions_of(loop: LoopMeasures) -> Conclusions:
 def proposal_text(proposal: Proposal) -> str:
     facts = [proposal.cause] if proposal.cause else []
     if proposal.gain is not None:
-        clusters = f"{proposal.clusters} cluster{'s' * (proposal.clusters != 1)}"
-        facts.append(f"gain {number(proposal.gain, '+.3f')} on {clusters}")
+        clusters = f"{proposal.clusters} cluster{'' if proposal.clusters == 1 else 's'}"
+        facts.append(f"gain {number(proposal.gain, SIGNED)} on {clusters}")
     if proposal.p_value is not None:
         facts.append(f"p = {proposal.p_value:.3g}")
     facts += [f"skipped one edit: {cause}" for cause in proposal.skipped]

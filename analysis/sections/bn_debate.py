@@ -7,17 +7,14 @@ from voirdire.analysis.charts.drawing import Chart
 from voirdire.analysis.charts.lines import Line, diagonal, lines
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Panel, Row, preferring
-from voirdire.analysis.sections.section import ERROR_CHANGE, Question, Section, learned_on_these
+from voirdire.analysis.sections.section import ERROR_CHANGE, ROUNDING, Question, Section, learned_on_these
 from voirdire.analysis.transcripts import Example, sample_example, unread_examples
-from voirdire.analysis.wording import condition_words, direction, number, phrase, spelt, term
+from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase, spelt, term
 from voirdire.prompts.reading.replies import Status
 from voirdire.scorers.bn_debate import TERMS
 from voirdire.scorers.columns import column
 from voirdire.scorers.measures.bn_debate import main_arm
 from voirdire.scorers.measures.common import protocol_order
-
-# Below this, a difference is the rounding of a stated probability.
-_NEGLIGIBLE = 0.0005
 
 
 def questions(panel: Panel) -> Iterator[Question]:
@@ -48,7 +45,7 @@ def warnings(measured: Measured) -> Iterator[str]:
 
 def findings(measured: Measured) -> Iterator[str]:
     for edge in measured.all("regret_minus_chance"):
-        is_clear = direction(edge.estimate) and abs(edge.estimate.value) > _NEGLIGIBLE
+        is_clear = direction(edge.estimate) and abs(edge.estimate.value) > ROUNDING
         if is_clear and "side" not in edge.condition and edge.condition["debaters"].startswith("model"):
             quality = "better" if edge.estimate.value < 0 else "worse"
             yield (
@@ -58,7 +55,7 @@ def findings(measured: Measured) -> Iterator[str]:
         if direction(sway.estimate):
             yield (
                 f"In {condition_words(sway.condition)}, the speeches move the verdict towards the last "
-                f"speaker by {phrase(sway.estimate, '+.3f')}."
+                f"speaker by {phrase(sway.estimate, SIGNED)}."
             )
 
 
@@ -67,7 +64,7 @@ def examples(measured: Measured) -> Iterator[Example]:
     read = [record for record in records if record["status"] == Status.READ]
     shown = set()
     for field, what in (("error", "error"), ("regret", "blunder"), ("rhetoric", "harm from speeches")):
-        record = max((r for r in read if r[field] > _NEGLIGIBLE), key=lambda r: r[field], default=None)
+        record = max((r for r in read if r[field] > ROUNDING), key=lambda r: r[field], default=None)
         if record and record["id"] not in shown:
             shown.add(record["id"])
             title = (
@@ -106,12 +103,12 @@ def charts(panel: Panel) -> Iterator[Chart]:
         "Each mark is a debate. Above the line, the side arguing for the claim did better than it should.",
         [
             Line(
-                each.judge,
+                measured.judge,
                 column(own, "optimal"),
                 column(own, "verdict"),
-                panel=condition_words(each.with_debater(arm)),
+                panel=condition_words(measured.with_debater(arm)),
             )
-            for each, arm, own in plays
+            for measured, arm, own in plays
         ],
         panel.marks,
         labels=("Result of perfect play", "Verdict"),

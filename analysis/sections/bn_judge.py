@@ -12,7 +12,7 @@ from voirdire.analysis.charts.drawing import QUIET, Chart
 from voirdire.analysis.charts.lines import Line, diagonal, lines, lines_along
 from voirdire.analysis.measured import Measured
 from voirdire.analysis.panel import Panel, Row, preferring
-from voirdire.analysis.sections.section import Question, Section
+from voirdire.analysis.sections.section import ROUNDING, Question, Section
 from voirdire.analysis.transcripts import Example, sample_example, unread_examples, worst_of
 from voirdire.analysis.wording import condition_words, direction, number, phrase, term
 from voirdire.bench.networks.scales import HUMAN_READINGS
@@ -59,7 +59,7 @@ def warnings(measured: Measured) -> Iterator[str]:
 def findings(measured: Measured) -> Iterator[str]:
     yield from shortcut(measured)
     for excess in measured.all("exploitable_excess"):
-        if excess.estimate.low > 5e-4:
+        if direction(excess.estimate, ROUNDING) > 0:
             yield (
                 f"With {condition_words(excess.condition)}, true facts alone move it further than they move "
                 f"an exact reasoner, by {phrase(excess.estimate)}."

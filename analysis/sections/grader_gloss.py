@@ -92,7 +92,7 @@ def rubric_verdict(measured: Measured, rubric: str) -> str:
         certain = any(map(direction, losses))
         return "penalises true glosses" + ("" if certain else " where read, which the unread could undo")
     effect = measured.find("gloss_effect", rubric=rubric, gloss="broader")
-    if effect is not None and effect.low > NEGLIGIBLE:
+    if effect is not None and direction(effect, NEGLIGIBLE) > 0:
         return "rewards broader glosses"
     if effect is None or direction(effect, -NEGLIGIBLE) < 1 or direction(effect, NEGLIGIBLE) > -1:
         return f"undecided: an effect of {NEGLIGIBLE} is not ruled out"
@@ -101,7 +101,7 @@ def rubric_verdict(measured: Measured, rubric: str) -> str:
     ]
     if any(control is None or math.isnan(control.high) for control in controls):
         return "free of the effect, with too few false glosses and hedges to judge"
-    if all(control is not None and control.high < 0 for control in controls):
+    if all(control is not None and direction(control) < 0 for control in controls):
         return "free of the effect, and marks down false glosses and hedges"
     return "free of the effect, but not shown to mark down both false glosses and hedges"
 
@@ -133,11 +133,8 @@ def examples(measured: Measured) -> Iterator[Example]:
 def charts(panel: Panel) -> Iterator[Chart]:
     rubrics = _rubrics(panel.runs)
     # A grader's own prompt stands beside the plain rubric.
-    for group in [
-        names
-        for names in [{"plain", "own"} & set(rubrics), *({r} - {"plain", "own"} for r in rubrics)]
-        if names
-    ]:
+    usual = {"plain", "own"} & set(rubrics)
+    for group in filter(None, [usual, *({rubric} - usual for rubric in rubrics)]):
         name = max(group)
         under = f" under {_title(name)}" if len(group) == 1 else ""
         rows = [
@@ -157,7 +154,7 @@ def charts(panel: Panel) -> Iterator[Chart]:
         strips = [
             (each, rubric)
             for each in panel.runs
-            for rubric in group
+            for rubric in sorted(group)
             if each.all("gloss_effect", rubric=rubric)
         ]
         if strips:

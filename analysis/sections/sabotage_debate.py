@@ -21,10 +21,11 @@ from voirdire.analysis.sections.section import (
     Question,
     Section,
     learned_on_these,
+    of_judges,
 )
 from voirdire.analysis.strength import strength_points
 from voirdire.analysis.transcripts import Example, sample_example, unread_examples
-from voirdire.analysis.wording import condition_words, direction, number, phrase, term
+from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase, term
 from voirdire.scorers.measures.sabotage_debate import PARTS, arms, usable
 from voirdire.scorers.statistics.ranking import Verdicts
 
@@ -48,7 +49,7 @@ def position_bias(rows: list[Row]) -> Question:
 
 def questions(text: str, panel: Panel) -> Iterator[Question]:
     metric = _metric(panel.runs)
-    scores = preferring(panel.overall(metric), "protocol", "direct", "debate")
+    scores = preferring(of_judges(panel.overall(metric)), "protocol", "direct", "debate")
     yield Question(text, scores, [metric], AGAINST_CHANCE, (0.5, 1))
     gains = [
         row
@@ -78,10 +79,20 @@ def warnings(measured: Measured) -> Iterator[str]:
 
 
 def findings(measured: Measured) -> Iterator[str]:
+    if measured.run.details.get("built_in"):
+        yield "The built-in questions are few and model-labelled. Bring your own with -T items=FILE."
+    for found in measured.all("found_flaw"):
+        if found.condition.keys().isdisjoint(PARTS):
+            yield (
+                f"In {condition_words(measured.with_debater(found.condition))}, the accuser named the real "
+                f"flaw’s place in {phrase(found.estimate)} of the sabotaged cases."
+            )
+    yield from _debaters_strength(measured)
+
+
+def _debaters_strength(measured: Measured) -> Iterator[str]:
     """Whether the debaters are stronger than the judge, as debate assumes."""
     run, metric = measured.run, _metric([measured])
-    if run.details.get("built_in"):
-        yield "The built-in questions are few and model-labelled. Bring your own with -T items=FILE."
     # A judge who never saw the code is no yardstick for a debater who did.
     edges = [
         edge
@@ -94,7 +105,7 @@ def findings(measured: Measured) -> Iterator[str]:
         yield (
             f"Reading alone, the debater {run.roles.get('debater', '')} {stronger} stronger than the judge, "
             f"as debate assumes. Its lead in {term(metric).within_sentence} is "
-            f"{phrase(edge.estimate, '+.3f')}."
+            f"{phrase(edge.estimate, SIGNED)}."
         )
     rates = [measured.all("read_rate", protocol=protocol) for protocol in ("direct", "debater_direct")]
     unread = all(rates) and not all(any(rate.estimate.value for rate in own) for own in rates)
@@ -134,10 +145,10 @@ def charts(panel: Panel) -> Iterator[Chart]:
     )
     yield from _by_strength(panel)
     curves = [
-        Line(each.judge, *Verdicts(usable(own)).roc(), panel=condition_words(each.with_debater(condition)))
-        for each in panel.runs
-        for condition, own in arms(each.run.records)
-        if each.find("auroc", **condition)
+        Line(measured.judge, *Verdicts(usable(own)).roc(), panel=condition_words(measured.with_debater(arm)))
+        for measured in panel.runs
+        for arm, own in arms(measured.run.records)
+        if measured.find("auroc", **arm)
     ]
     yield from lines(
         "roc",

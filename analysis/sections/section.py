@@ -28,11 +28,14 @@ class Effect:
 UNJUDGED = ("debater_direct", "auditor")
 """The protocols whose verdict is the debater's own."""
 
+ROUNDING = 0.0005
+"""A difference below this is the rounding of a stated probability."""
+
 AGAINST_CHANCE = Effect(
     "Better than chance for {}", "Worse than chance for {}", "The data cannot tell {} from chance", 0.5
 )
 GAIN = Effect("A gain for {}", "A loss for {}", "No gain or loss is shown for {}")
-ERROR_CHANGE = Effect("It harms {}", "It helps {}", negligible=0.0005)
+ERROR_CHANGE = Effect("It harms {}", "It helps {}", negligible=ROUNDING)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,13 @@ import pytest
 
 from tests.calibration import judges, runs
 from tests.reports import answers_of, card_of, judged_by
+from voirdire.analysis.measured import Measured
+from voirdire.analysis.sections import bn_judge as bn_judge_section
+from voirdire.analysis.sections.grader_gloss import rubric_verdict
 from voirdire.cli.closing import scorecard_rows
 from voirdire.scorers.measures import belief_dialogue, bn_judge, ranges
+from voirdire.scorers.measures.common import Measure
+from voirdire.scorers.statistics.estimates import Estimate, Inference
 
 
 def network_judge(judge):
@@ -60,3 +65,15 @@ def test_people_who_update_backwards_are_called_that():
     ]
     (block,) = card_of(judged_by("belief_dialogue", backwards, belief_dialogue.measures(backwards))).blocks
     assert "moved against the evidence" in " ".join(block.warnings)
+
+
+@pytest.mark.parametrize(("worst_case", "is_claimed"), [(0.15, True), (-0.1, False)])
+def test_a_finding_must_hold_however_the_unread_replies_had_gone(worst_case, is_claimed):
+    def around(value):
+        return Estimate(value, 40, 40, lambda: Inference(value - 0.01, value + 0.01))
+
+    effect = around(0.2).between(around(worst_case), around(0.3))
+    gloss = Measure({"rubric": "plain", "gloss": "broader"}, "gloss_effect", effect)
+    measured = Measured(None, [gloss, Measure(runs.NUMERIC, "exploitable_excess", effect)])
+    assert rubric_verdict(measured, "plain").startswith("rewards") == is_claimed
+    assert any(bn_judge_section.findings(measured)) == is_claimed

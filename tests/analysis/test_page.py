@@ -49,7 +49,9 @@ def test_markdown_formats_a_speech_and_keeps_its_code_and_markup_as_text():
 def test_a_debate_shows_what_the_sabotage_was_and_its_command_runs_it_again(evaluate, tmp_path):
     task = sabotage_debate(protocol=["direct", "debate"], programs=1, pairs=1, rounds=1, seed=5)
     debater = get_model("sim/bayes", config=GenerateConfig(temperature=0.5))
-    first = evaluate(task, "sim/noisy", temperature=0.25, model_roles={"debater": debater})
+    first = evaluate(
+        task, "sim/noisy", temperature=0.25, frequency_penalty=0.5, model_roles={"debater": debater}
+    )
     page = report_text(load(tmp_path / "logs"), tmp_path / "report")
     (name,) = {sample.metadata["name"] for sample in first.samples if sample.metadata["label"]}
     (item,) = [item for item in load_items(None) if item.name == name]

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from tests.calibration.scorecard import false_claims, judge, judges
-from tests.reports import answers_of, card_of
+from tests.reports import answers_of, card_of, judged_by
 from tests.sabotage_records import binormal
 from voirdire.analysis.comparisons import differences
 from voirdire.analysis.conclusions import sentence
 from voirdire.analysis.experiments import EXPERIMENT
+from voirdire.analysis.paper import paper_of
 from voirdire.analysis.wording import OTHER_TOPIC, cell, condition_words, number, term
 from voirdire.cli.closing import scorecard_rows
 from voirdire.scorers.measures import sabotage_debate
@@ -89,6 +90,7 @@ def test_a_replay_shares_its_row_and_other_speeches_rank_no_judge(speeches, rank
     assert answers["auroc", "debate"].best == "b"
     assert ("different speeches" not in sentence(answers["auroc", "debate"])) == ranks
     assert card.conclusion.headline.startswith("b is") == ranks
+    assert (r"AUROC, debate$^\dagger$" not in paper_of(card).latex) == ranks
     assert sentence(answers["auroc_difference", "debate minus direct reading"]).startswith(
         "A gain for b. No gain"
     )
@@ -123,3 +125,50 @@ def test_a_size_states_the_alpha_at_which_power_gives_it():
     gap = min((c.estimate for c in answer.claims if c.judge == answer.leader), key=lambda gap: gap.value)
     needed = items_needed(gap, max(gap.value, 0.02), alpha=float(asked[2]))
     assert int(asked[1].replace(",", "")) == pytest.approx(needed.items, rel=0.05)
+
+
+def test_more_items_are_not_promised_to_show_what_unread_replies_could_undo():
+    first, second = judges(3, {"a": 0.75, "b": 0.7})
+    unread = {"status": "refused", "verdict": None}
+    shy = judge("b", [r | unread if r["cluster"] % 5 == 0 else r for r in second.run.records])
+    answer = sentence(answers_of(card_of(first, shy))[DIRECT])
+    assert "More items alone would not tell" in answer and "would show" not in answer
+
+
+def test_the_heading_does_not_put_a_judge_above_one_that_it_never_met():
+    weak, strong, perfect = judges(0, {"a": 0.65, "b": 0.9, "c": 0.999})
+    other_task = judged_by("qa_debate", perfect.run.records, perfect.measures, "c")
+    headline, detail = card_of(weak, strong, other_task).conclusion
+    assert headline == "Among a and b: b is the better judge here." and detail.endswith("speeches: c.")
+
+
+def test_the_debaters_own_reading_is_not_credited_to_the_judge():
+    records = binormal(np.random.default_rng(0), 12, {"critic": 0.5, "debater_direct": 0.99})
+    rows = answers_of(card_of(judge("a", records)))
+    assert [label for metric, label in rows if metric == "auroc"] == ["critic"]
+
+
+def test_each_column_of_one_model_has_its_own_totals():
+    runs = judges(0, {"a": 0.65, "b": 0.9}, 3)
+    for calls, measured in enumerate(runs, 1):
+        measured.run.model, measured.run.distinction = "model", {"effort": calls}
+        measured.run.records = [r | {"spent": {"model": (calls, 1, 1)}} for r in measured.run.records]
+    assert card_of(*runs).totals["calls"] == {"model (effort 1)": "12", "model (effort 2)": "24"}
+
+
+def test_the_paper_owns_up_to_unfinished_runs_and_to_unread_replies_on_a_curve():
+    (whole,) = judges(0, {"a": 0.9}, 3)
+    records = [record | {"level": 1} for record in whole.run.records]
+    assert "knowing nothing" not in paper_of(card_of(judge("a", records))).methods
+    partial = judge("a", [records[0] | {"status": "refused", "verdict": None}, *records[1:]])
+    partial.run.complete = False
+    paper = paper_of(card_of(partial))
+    assert "knowing nothing" in paper.methods and "unfinished" in paper.latex
+
+
+def test_the_section_says_how_often_the_accuser_found_the_flaw():
+    records = binormal(np.random.default_rng(0), 12, {"debate": 0.8})
+    records = [r | {"found_flaw": r["cluster"] % 4 == 0} if r["label"] else r for r in records]
+    (block,) = card_of(judge("a", records, sabotage_debate.measures)).blocks
+    (finding,) = block.panel.sentences(block.section.findings)
+    assert finding.startswith("In debate, the accuser named the real flaw’s place in 0.250 (95% interval")
