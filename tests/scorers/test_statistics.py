@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from voirdire.scorers.statistics import estimates as statistics
+from voirdire.scorers.statistics.censored import Censored, Span
 from voirdire.scorers.statistics.paired import Scores
 
 
