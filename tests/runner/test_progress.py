@@ -64,5 +64,7 @@ def test_a_folder_with_unpriced_calls_is_not_said_to_have_cost_nothing(voirdire)
     Path("out").mkdir()
     charge = {"model": "openai/unlisted", "usage": {"input_tokens": 1_000_000, "output_tokens": 0}}
     Path("out/spent.jsonl").write_text(json.dumps(charge), encoding="utf-8")
-    output = voirdire("run", *JUDGE, "--model=sim/bayes", "--out=out", env=OWN_DISPLAY)
+    output = voirdire(
+        "run", *JUDGE, "--model=sim/bayes", "--price=sim/bayes=1,1", "--out=out", env=OWN_DISPLAY
+    )
     assert re.search(r"Spent in this folder: 9 calls, 1,0\d\d,\d{3} tokens\.", output)
