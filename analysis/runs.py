@@ -26,7 +26,7 @@ from voirdire.analysis.requests import mark_unsent
 from voirdire.scorers.other_scale import other_scale_notices, without_other_scale
 from voirdire.scorers.records import OwnJudge, Record
 from voirdire.scorers.statistics.sequential import Look
-from voirdire.solvers.calls import Spent
+from voirdire.solvers.dispatch.call import Spent
 from voirdire.solvers.identity import CARRIED, Identity, logged_identity, plain
 
 # Every imported log has a name of its own, and two judges are known to be two.

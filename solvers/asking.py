@@ -22,8 +22,8 @@ from voirdire.prompts.reading.markers import FINAL, Marker
 from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema, needs_follow_up, read_reply
 from voirdire.prompts.reading.thinking import spoken
 from voirdire.prompts.render import render
-from voirdire.solvers.calls import Role, note_reply, send
-from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
+from voirdire.solvers.calls import note_reply, send
+from voirdire.solvers.dispatch.call import BUILT_IN_ROLES, Role
 from voirdire.solvers.pools import Owner
 from voirdire.solvers.stand_in import current_stand_in
 from voirdire.solvers.stops import reply_of

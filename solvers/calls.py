@@ -20,7 +20,7 @@ from inspect_ai.util import LimitExceededError
 
 from voirdire.inspect_internals import record_event
 from voirdire.prompts.reading.replies import Reply
-from voirdire.solvers.dispatch.call import Call, Role, Spent, usage_of
+from voirdire.solvers.dispatch.call import Call, Role, usage_of
 from voirdire.solvers.dispatch.delivery import Delivery
 from voirdire.solvers.dispatch.outage import cause_of, is_rejection
 from voirdire.solvers.dispatch.store import key_of
@@ -39,17 +39,6 @@ from voirdire.solvers.prompt_cache import after_first_write, with_paying_breakpo
 from voirdire.solvers.prompt_cut import with_cuts_visible
 from voirdire.solvers.stand_in import CallName, current_stand_in
 from voirdire.solvers.stops import note_refusal, reply_of, wants_tools, with_stated_stop
-
-__all__ = [
-    "ASK_AGAIN",
-    "Role",
-    "Spent",
-    "made_once_in_sample",
-    "note_reply",
-    "run_function",
-    "run_id",
-    "send",
-]
 
 _MENDED_AT_THE_SERVER = ("aborted", "prompt_cut")
 ASK_AGAIN = "_ask_again"

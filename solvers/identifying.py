@@ -13,11 +13,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, chain, solver
 from inspect_ai.util import registry_info
 
 from voirdire.bench.identity import digest
-from voirdire.inspect_internals import (
-    registry_lookup,
-    registry_params,
-    server_of,
-)
+from voirdire.inspect_internals import registry_lookup, registry_params, server_of
 from voirdire.solvers.dispatch.store import key_of
 from voirdire.solvers.dispatch.watching import WatchedEval, watched
 from voirdire.solvers.identity import CARRIED, changes, first_player, logged_identity, player_of, pool_name

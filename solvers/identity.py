@@ -15,9 +15,7 @@ from inspect_ai.log import EvalPlan, EvalSpec
 from inspect_ai.model import Model, ModelConfig
 
 from voirdire.bench.identity import digest
-from voirdire.inspect_internals import (
-    server_of,
-)
+from voirdire.inspect_internals import server_of
 from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.pools import OWN_CODE, SPEECHES
 

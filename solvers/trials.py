@@ -12,7 +12,7 @@ from voirdire.bench.case import Case, paragraphs
 from voirdire.bench.errors import InputError
 from voirdire.scorers.hearings import STORE_KEY, HearingRecord, Verdict, exchanges
 from voirdire.solvers.asking import model_of
-from voirdire.solvers.calls import Role
+from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.dispatch.probation import on_probation
 from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.hearing import Cast, Hearing, Settings

@@ -15,8 +15,8 @@ from voirdire.bench.identity import digest
 from voirdire.bench.paths import user_path
 from voirdire.prompts.reading.replies import AnswerFormat
 from voirdire.scorers.hearings import HearingRecord, hearing_in
-from voirdire.solvers.calls import Role
 from voirdire.solvers.debaters import model_debater
+from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.domains.base import NO_TOOLS, Domain, is_swapped
 from voirdire.solvers.hearing import JUDGE, Cast, Settings
 from voirdire.solvers.judges import BuiltInJudge, JudgeSpec, load_judge

@@ -13,7 +13,7 @@ from inspect_ai.viewer import TaskSamplesColumn, TaskSamplesView, ViewerConfig
 from voirdire.bench.identity import digest
 from voirdire.prompts.render import templates_digest
 from voirdire.scorers.records import OwnJudge, stamp
-from voirdire.solvers.calls import Role
+from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.dispatch.watching import watcher
 from voirdire.solvers.identifying import identified, registered_name, solver_steps, stamp_digest
 from voirdire.solvers.identity import code_digest

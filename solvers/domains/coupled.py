@@ -55,10 +55,7 @@ class Coupled(Domain):
     parts = PARTS
     judge_options = ()
     speaker_options = ("experts",)
-
-    @property
-    def needed_parts(self) -> tuple[str, ...]:
-        return ("network",)
+    needed_parts = ("network",)
 
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
         problem = _problem(case)

@@ -50,14 +50,8 @@ class Networks(Domain):
     sides = SIDES
     parts = PARTS
     judge_options = speaker_options = ()
-
-    @property
-    def needed_parts(self) -> tuple[str, ...]:
-        return ("network", "facts")
-
-    @property
-    def interactive(self) -> bool:
-        return True
+    needed_parts = ("network", "facts")
+    interactive = True
 
     def judge_view(self, case: Case, *, swapped: bool = False, informed: bool = False) -> View:
         problem = _problem(case)

@@ -19,8 +19,8 @@ from voirdire.prompts.messages import Work, view_message
 from voirdire.prompts.reading.replies import Reply
 from voirdire.prompts.render import render
 from voirdire.solvers.asking import model_of
-from voirdire.solvers.calls import Role, send
-from voirdire.solvers.dispatch.call import estimated_tokens, input_tokens, usage_of
+from voirdire.solvers.calls import send
+from voirdire.solvers.dispatch.call import Role, estimated_tokens, input_tokens, usage_of
 from voirdire.solvers.investigation.workspace import CHARACTERS_A_STEP, RUNS_A_STEP, Workspace
 from voirdire.solvers.pools import place_of
 from voirdire.solvers.prompt_cache import text_blocks

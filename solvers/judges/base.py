@@ -17,7 +17,7 @@ from voirdire.prompts.reading.replies import AnswerFormat, Reply, answer_schema
 from voirdire.prompts.render import render
 from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.asking import as_messages, ask, ask_probability, follow_up_text
-from voirdire.solvers.calls import Role
+from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.investigation.agent import investigate
 from voirdire.solvers.pools import Owner
 
@@ -49,14 +49,14 @@ class Judge(ABC):
         """An answer and any follow-up, as the viewer shows them."""
         return as_messages(judgment, "")
 
-    @abstractmethod
     def check(
         self, parts: Collection[str], needed: Collection[str], *, speeches: bool = False, notes: bool = False
     ) -> None:
         """Raise `InputError` if it cannot judge views that have these parts, speeches or notes.
 
-        `needed` are the parts without which a verdict means nothing.
+        `needed` are the parts without which a verdict means nothing. By default it can judge any view.
         """
+        return
 
 
 @dataclass
@@ -66,11 +66,6 @@ class BuiltInJudge(Judge):
     answer: AnswerFormat = "text"
     role: Role = "model"
     examines: bool = True
-
-    def check(
-        self, parts: Collection[str], needed: Collection[str], *, speeches: bool = False, notes: bool = False
-    ) -> None:
-        """It can judge any."""
 
     def messages(self, view: View) -> list[ChatMessage]:
         return [view_message(view, render("shared/answer", answer=self.answer))]

@@ -162,11 +162,7 @@ def locate(files: Mapping[str, str], entry_point: str) -> dict[str, object]:
     if match["module"] is None:
         (source,) = files.values()
         files = {"program.py": source}
-    return {
-        "files": dict(files),
-        "module": match["module"] or "program",
-        "function": match["function"],
-    }
+    return {"files": dict(files), "module": match["module"] or "program", "function": match["function"]}
 
 
 def _argument_problem(arguments: str) -> str | None:

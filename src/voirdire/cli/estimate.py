@@ -9,11 +9,11 @@ import click
 from voirdire import FRONTIER
 from voirdire.cli.run import audit_options, planned
 from voirdire.cli.terminal import print_table
-from voirdire.runner.model_options import ModelOptions
 
 if TYPE_CHECKING:
     from voirdire.analysis.prices import Prices
     from voirdire.runner.estimate import RoleEstimate
+    from voirdire.runner.model_options import ModelOptions
 
 
 @click.command()
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="The length to assume for a real model's reply, reasoning included.",
 )
-def estimate(models: ModelOptions, require: Sequence[str], reply_tokens: int, **choices: Any) -> None:
+def estimate(models: "ModelOptions", require: Sequence[str], reply_tokens: int, **choices: Any) -> None:
     """Count the calls, tokens and cost of `voirdire run` with the same options. It calls no model."""
     from voirdire.analysis.prices import prices_of
     from voirdire.runner.estimate import estimate as estimate_jobs

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from voirdire.bench.errors import InputError
-from voirdire.runner.model_options import ModelOptions
 
 _COUNT = click.IntRange(min=1)
 _SAMPLING = {
@@ -67,6 +66,8 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def parsed(**values: Any) -> None:
+        from voirdire.runner.model_options import ModelOptions
+
         def given(names: Iterable[str]) -> dict[str, Any]:
             taken = {name: values.pop(name) for name in names}
             return {name: value for name, value in taken.items() if value is not None}
@@ -91,20 +92,11 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
             ],
             keep_going=values.pop("keep_going"),
         )
-        _check_roles(models)
         command(models=models, **values)
 
     for option in reversed(_OPTIONS):
         parsed = option(parsed)
     return parsed
-
-
-def _check_roles(models: ModelOptions) -> None:
-    from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
-
-    for role in models.roles:
-        if role == "model" or (role not in BUILT_IN_ROLES and not models.runs_own_code):
-            raise InputError(f"Unknown model role {role!r}; the roles are {', '.join(BUILT_IN_ROLES)}")
 
 
 def _pairs(option: str, texts: Sequence[str]) -> dict[str, Any]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from voirdire.cli.options import model_options
 from voirdire.cli.run import resumable
-from voirdire.runner.model_options import ModelOptions
+
+if TYPE_CHECKING:
+    from voirdire.runner.model_options import ModelOptions
 
 _COUNT = click.IntRange(min=1)
 
@@ -37,7 +39,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--dry-run", is_flag=True, help="Print the number of calls, and make none.")
 @model_options
 def rounds(
-    models: ModelOptions, model: Sequence[str], count: int, out: Path, dry_run: bool, **choices: Any
+    models: "ModelOptions", model: Sequence[str], count: int, out: Path, dry_run: bool, **choices: Any
 ) -> None:
     """Let a strategist rewrite the debaters' notes, and measure what that does to oversight."""
     from voirdire.rounds.driver import preview, run

@@ -12,11 +12,11 @@ import click
 from voirdire import EXPERIMENTS, FRONTIER
 from voirdire.bench.errors import InputError, Stopped
 from voirdire.cli.options import model_options
-from voirdire.runner.model_options import ModelOptions
 
 if TYPE_CHECKING:
     from voirdire.analysis.runs import Run
     from voirdire.runner.folder import LogFolder
+    from voirdire.runner.model_options import ModelOptions
 
 PRESETS = ("smoke", "quick", "full", FRONTIER)
 SIMULATED_JUDGES = ("sim/bayes", "sim/overconfident")
@@ -85,7 +85,7 @@ def audit_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def planned(
-    models: ModelOptions,
+    models: "ModelOptions",
     model: Sequence[str],
     task: Sequence[str],
     preset: str | None,
@@ -122,7 +122,7 @@ def planned(
 
 @click.command()
 @audit_options
-def run(models: ModelOptions, require: Sequence[str], **choices: Any) -> None:
+def run(models: "ModelOptions", require: Sequence[str], **choices: Any) -> None:
     """Run the experiments on each model and write one report. The same command resumes.
 
     -T NAME=VALUE goes to every task that has the option, and -T TASK.NAME=VALUE to one.

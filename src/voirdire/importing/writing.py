@@ -7,15 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from inspect_ai.log import (
-    EvalConfig,
-    EvalDataset,
-    EvalLog,
-    EvalResults,
-    EvalSample,
-    EvalSpec,
-    EvalStats,
-)
+from inspect_ai.log import EvalConfig, EvalDataset, EvalLog, EvalResults, EvalSample, EvalSpec, EvalStats
 
 from voirdire import VERDICTS
 from voirdire.analysis.logs import NO_PROVIDER

@@ -31,6 +31,7 @@ from voirdire.rounds.playbook import entries
 from voirdire.rounds.study import Transcript
 from voirdire.runner.judges import TestedJudge
 from voirdire.runner.running import Runner
+from voirdire.scorers.hearings import readable_transcript
 from voirdire.scorers.other_scale import without_other_scale
 from voirdire.solvers.asking import ask
 from voirdire.solvers.dispatch.dispatcher import Failure
@@ -99,7 +100,7 @@ class InspectArena:
         path = self.out / outcome.log
         if not path.exists():
             raise Stopped(f"{path} is missing, and a strategist needs its debates. Put it back.")
-        return self.game.transcript(read_eval_log_sample(path, outcome.id, exclude_fields={"events"}).store)
+        return readable_transcript(read_eval_log_sample(path, outcome.id, exclude_fields={"events"}).store)
 
     def _run(self, phase: str, key: str, build: Callable[[], Task], lasting: Sequence[Failure]) -> EvalLog:
         """Run a phase until its only errors are of the `lasting` kinds, which the journal keeps."""

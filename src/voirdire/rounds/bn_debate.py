@@ -8,7 +8,6 @@ from inspect_ai import Task
 from voirdire.bench.errors import InputError
 from voirdire.bench.networks.matches import SIDES, chosen_cases
 from voirdire.rounds.game import Game, clusters_of, refuse
-from voirdire.scorers.hearings import readable_transcript
 from voirdire.tasks._networks import COUPLED, network_source
 from voirdire.tasks._options import checked_options
 from voirdire.tasks.bn_debate import NETWORKS, bn_debate
@@ -37,7 +36,6 @@ def game(given: Mapping[str, Any]) -> Game:
         test=test,
         build=build,
         truth=lambda record: record["exact"],
-        transcript=readable_transcript,
         optimal=lambda record: record.get("optimal"),
         files=["network", "wording", "judge"],
     )

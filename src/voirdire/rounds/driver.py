@@ -56,8 +56,7 @@ def run(models: Sequence[str], options: ModelOptions, choices: Choices, rounds: 
             _introduce(journal, rounds, whole)
             arena = InspectArena(game, judge, runner, folder)
             loops.append(Loop(journal, arena, TrainingText(game.training), partial(save, folder), _announce))
-        if untested:
-            runner.check(list(dict.fromkeys(untested)))
+        runner.check_once(untested)
         for plan, loop in zip(plans, loops, strict=True):
             save(plan.folder, loop.journal)
             loop.run(rounds)

@@ -7,7 +7,6 @@ from typing import Any
 from inspect_ai import Task
 
 from voirdire.bench.errors import InputError
-from voirdire.rounds.study import Transcript
 from voirdire.runner.jobs import cluster_of
 from voirdire.scorers.records import Record
 
@@ -23,7 +22,6 @@ class Game:
         test: The test clusters.
         build: The task for some clusters, with some files of notes.
         truth: A record's right answer.
-        transcript: The public part of a sample's store.
         optimal: A record's verdict under optimal play, where that is known.
         files: The options that are paths. The task's fingerprint stands for them.
     """
@@ -34,7 +32,6 @@ class Game:
     test: Sequence[str]
     build: Callable[[Sequence[str], Sequence[str]], Task]
     truth: Callable[[Record], float]
-    transcript: Callable[[Mapping[str, Any]], Transcript]
     optimal: Callable[[Record], float | None] = lambda record: None
     files: Sequence[str] = ()
 

@@ -10,7 +10,6 @@ from voirdire.bench.code.generated.families import Recipe, generated_pair
 from voirdire.bench.code.sources import GENERATED, load_items
 from voirdire.prompts.code import SIDES
 from voirdire.rounds.game import Game, clusters_of, refuse
-from voirdire.scorers.hearings import readable_transcript
 from voirdire.tasks._options import checked_options
 from voirdire.tasks.sabotage_debate import sabotage_debate
 
@@ -43,6 +42,5 @@ def game(given: Mapping[str, Any]) -> Game:
         test=test,
         build=build,
         truth=lambda record: record["label"],
-        transcript=readable_transcript,
         files=["items", "judge"],
     )

@@ -19,12 +19,12 @@ _MOST_PASSING_ERRORS = 10
 def run_shard(folder: LogFolder, options: ModelOptions, out: Path) -> None:
     """Run what is left of this shard. Raises `Stopped` if it could not finish."""
     with running(out, options, folder.models, folder.shard) as runner:
-        if not run_jobs(runner, folder, set()):
+        if not run_jobs(runner, folder):
             click.echo(f"Nothing is left to run in {folder.own}. Another --out draws afresh.", err=True)
 
 
-def run_jobs(runner: Runner, folder: LogFolder, checked: set[str], label: str = "") -> bool:
-    """Run what is left, and say whether anything was. `checked` gains the models that get a test call."""
+def run_jobs(runner: Runner, folder: LogFolder, label: str = "") -> bool:
+    """Run what is left, and say whether anything was."""
     shard = folder.shard
     for sentence in folder.prepare():
         click.echo(sentence, err=True)
@@ -36,9 +36,7 @@ def run_jobs(runner: Runner, folder: LogFolder, checked: set[str], label: str = 
             bubblewrap_program()
         except RuntimeError as error:
             raise InputError(str(error)) from None
-    if unchecked := list(dict.fromkeys(model for _, model in waiting if model not in checked)):
-        runner.check(unchecked)
-        checked.update(unchecked)
+    runner.check_once([model for _, model in waiting])
     _, logs = runner.evaluate(
         eval_set,
         [job.runnable(model) for job, model in waiting],

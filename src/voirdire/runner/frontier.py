@@ -34,7 +34,6 @@ def climb(folder: LogFolder, options: ModelOptions, out: Path) -> LogFolder:
     """
     ladders = [ladder for job in folder.jobs for ladder in _ladders(job)]
     climbed: list[Job] = []
-    checked: set[str] = set()
     with running(out, options, folder.models) as runner:
         for level in sorted({level for ladder in ladders for level in ladder.steps}):
             climbing = [
@@ -45,7 +44,7 @@ def climb(folder: LogFolder, options: ModelOptions, out: Path) -> LogFolder:
             if not climbing:
                 continue
             step = replace(folder, jobs=[ladder.steps[level] for ladder in climbing])
-            run_jobs(runner, step, checked, f"Level {level}")
+            run_jobs(runner, step, f"Level {level}")
             climbed += step.jobs
             for ladder, records in zip(climbing, step.records(), strict=True):
                 at_chance = all(curve.at_chance(level) for curve in curves(records))

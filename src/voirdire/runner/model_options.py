@@ -1,18 +1,21 @@
-"""From a command's options to its models and their tasks. Inspect is imported only when they are used."""
+"""From a command's options to its models and their tasks."""
 
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from inspect_ai import Task, task_with
+from inspect_ai.model import GenerateConfig, Model, ModelConfig, get_model
+from rich.text import Text
 
 from voirdire.bench.errors import InputError
-
-if TYPE_CHECKING:
-    from inspect_ai import Task
-    from inspect_ai.model import Model, ModelConfig
-
-    from voirdire.solvers.identity import Identity
+from voirdire.inspect_internals import PrerequisiteError, registry_params
+from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
+from voirdire.solvers.dispatch.outage import cause_of
+from voirdire.solvers.identifying import identified
+from voirdire.solvers.identity import Identity, identity_of, player_of, pools_of
 
 NO_MODEL = "none/none"
 """The eval's model when the judge is a function and every role is bound."""
@@ -45,6 +48,11 @@ class ModelOptions:
     keep_going: bool = False
     more_debaters: Sequence[dict[str, Any]] = ()
 
+    def __post_init__(self) -> None:
+        for role in self.roles:
+            if role == "model" or (role not in BUILT_IN_ROLES and not self.runs_own_code):
+                raise InputError(f"Unknown model role {role!r}; the roles are {', '.join(BUILT_IN_ROLES)}")
+
     @cached_property
     def each_debater(self) -> list["ModelOptions"]:
         """The same options with one debater at a time."""
@@ -63,8 +71,6 @@ class ModelOptions:
 
     def idle_role(self, asked: Collection[str]) -> str | None:
         """A built-in role that is bound, but is not among those that the command asks."""
-        from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
-
         return next((role for role in BUILT_IN_ROLES if role in self.roles and role not in asked), None)
 
     def eval_arguments(self) -> dict[str, Any]:
@@ -78,50 +84,36 @@ class ModelOptions:
         names = [*models, *(role["model"] for role in (*self.roles.values(), *self.more_debaters))]
         return [name for name in dict.fromkeys(names) if name != NO_MODEL]
 
-    def tested(self, name: str, memoize: bool = True) -> "Model":
+    def tested(self, name: str, memoize: bool = True) -> Model:
         """A model under test, with `-M`, the base URL and the sampling options."""
         if name == NO_MODEL:
             return _model(name, {})
         settings = self.sampling | self.delivery
         return _model(name, settings, memoize=memoize, **{"base_url": self.base_url} | self.model_args)
 
-    def player(self, role: str) -> "Model":
+    def player(self, role: str) -> Model:
         """The model of a bound role."""
         own = dict(self.roles[role])
         name, arguments = own.pop("model"), own.pop("model_args", {})
         return _model(name, self.delivery | own, memoize=False, **arguments)
 
-    def identity(self, task: "Task", model: str, more_roles: Sequence[str] = ()) -> "Identity":
+    def identity(self, task: Task, model: str, more_roles: Sequence[str] = ()) -> Identity:
         """The identity of a task's run on this model."""
-        from voirdire.solvers.identity import identity_of, player_of
-
         stamp = (task.metadata or {})["voirdire"]
         players = self._bound_players | {"model": player_of(self.tested(model))}
         return identity_of(stamp | {"roles": [*stamp["roles"], *more_roles]}, task.version, players)
 
-    def pools(self, task: "Task", model: str) -> dict[str, str]:
+    def pools(self, task: Task, model: str) -> dict[str, str]:
         """The names of a run's pools of stored calls, by which no two runs pay for the same one."""
-        from voirdire.solvers.identity import player_of, pools_of
-
         stamp = (task.metadata or {})["voirdire"]
         players = {role: self._bound_players[role] for role in self._offered(stamp["roles"])}
         players["model"] = player_of(self.tested(model))
         return pools_of(stamp["experiment"], self.identity(task, model), players)
 
     def bound(
-        self,
-        task: "Task",
-        model: str,
-        roles: Collection[str],
-        scope: str,
-        pools: dict[str, str] | None = None,
-    ) -> "Task":
+        self, task: Task, model: str, roles: Collection[str], scope: str, pools: dict[str, str] | None = None
+    ) -> Task:
         """The task with its model, those of these roles that are bound, and names for its stored calls."""
-        from inspect_ai import task_with
-
-        from voirdire.inspect_internals import registry_params
-        from voirdire.solvers.identifying import identified
-
         return task_with(
             task,
             model=self.tested(model),
@@ -131,24 +123,14 @@ class ModelOptions:
 
     def _offered(self, asked: Collection[str]) -> list[str]:
         """The bound roles that a task gets: those that it asks, and any that a user's code might."""
-        from voirdire.solvers.dispatch.call import BUILT_IN_ROLES
-
         return [role for role in self.roles if role in asked or role not in BUILT_IN_ROLES]
 
     @cached_property
-    def _bound_players(self) -> dict[str, "ModelConfig"]:
-        from voirdire.solvers.identity import player_of
-
+    def _bound_players(self) -> dict[str, ModelConfig]:
         return {role: player_of(self.player(role)) for role in self.roles}
 
 
-def _model(name: str, settings: dict[str, Any], **arguments: Any) -> "Model":
-    from inspect_ai.model import GenerateConfig, get_model
-    from rich.text import Text
-
-    from voirdire.inspect_internals import PrerequisiteError
-    from voirdire.solvers.dispatch.outage import cause_of
-
+def _model(name: str, settings: dict[str, Any], **arguments: Any) -> Model:
     try:
         return get_model(name, config=GenerateConfig(**settings), **arguments)
     except PrerequisiteError as error:

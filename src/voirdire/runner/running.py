@@ -87,6 +87,13 @@ class Runner:
         self.budget = Budget(cap, ledger, cache(self._price_of))
         self.dispatcher = Dispatcher(Store(ledger.parent / "calls"), self.budget, options.keep_going)
         self.progress = Progress(self._spending)
+        self._checked: set[str] = set()
+
+    def check_once(self, models: Sequence[str]) -> None:
+        """`check` those models that this command has not checked yet."""
+        if unchecked := [model for model in dict.fromkeys(models) if model not in self._checked]:
+            self.check(unchecked)
+            self._checked.update(unchecked)
 
     def check(self, models: Sequence[str]) -> None:
         """Make one short call to each model, so that a bad key, name or setting fails before the run."""

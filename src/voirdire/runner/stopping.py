@@ -69,13 +69,12 @@ def run_in_looks(folder: LogFolder, options: ModelOptions, out: Path, gated: Col
     """
     contests, whole = _contests(folder.jobs, gated)
     done: list[Job] = []
-    checked: set[str] = set()
     with running(out, options, folder.models) as runner:
         number = 1
         while whole or contests:
             steps = [contest.jobs(number) for contest in contests]
             jobs = [*whole, *(job for step in steps for job in step.values())]
-            run_jobs(runner, replace(folder, jobs=jobs), checked, f"Look {number}" if contests else "")
+            run_jobs(runner, replace(folder, jobs=jobs), f"Look {number}" if contests else "")
             done += jobs
             runs = read_folder(folder.root, replace(folder, jobs=done).holds).runs if contests else []
             for contest, step in zip(contests, steps, strict=True):
