@@ -30,11 +30,12 @@ SMALLER = {
     "run .*--preset frontier": "-T level=1,2 -T pairs=2 -T networks=2",
     "run .*--task qa_debate.*(--stop-early|audits/rebuttal)": "-T questions=14 -T rounds=1",
     "run .*audits/picture": "-T bn_judge.networks=3 -T sabotage_debate.pairs=2",
-    "^voirdire run .*(--shard|--cap-calls|audits/two)": "--preset smoke --task grader_gloss",
+    "^voirdire run .*(--shard|--cap-calls|audits/two)": "--preset smoke --task sabotage_debate",
     "^voirdire run( --require|$)": "--task bn_judge --task sabotage_debate --task grader_gloss",
     "^voirdire run": "--preset smoke",
     "^inspect eval": "--limit 10",
     "^flow run": "--limit 10",
+    "^python run_rounds.py": "--rounds 1",
 }
 OUTSIDE_A_CLONE = {"tasks/bn_judge.py": "voirdire/bn_judge", "python run_rounds.py": "voirdire rounds"}
 
