@@ -16,6 +16,7 @@ from voirdire.solvers.dispatch.call import Role
 from voirdire.solvers.dispatch.probation import on_probation
 from voirdire.solvers.domains.base import Domain
 from voirdire.solvers.hearing import Cast, Hearing, Settings
+from voirdire.solvers.judges.function import FunctionJudge
 from voirdire.solvers.pools import share_speeches
 from voirdire.solvers.protocols import Protocol
 
@@ -94,7 +95,9 @@ def hear(
         if arm.settings.best_of == 1:
             share_speeches(state)
         hearing = trial.hearing_type(state, case, arm.domain, arm.settings, trial.cast, trial.opener)
-        async with on_probation(arm.protocol.name) if arm.protocol.source else nullcontext():
+        # Speeches are paid for before a Python judge can fail on them.
+        is_untried = arm.protocol.source or isinstance(trial.cast.judge, FunctionJudge)
+        async with on_probation(f"the protocol {arm.protocol.name}") if is_untried else nullcontext():
             if trial.replays:
                 verdict = await _replay(hearing, trial.replays[(state.epoch - 1) % len(trial.replays)])
             else:

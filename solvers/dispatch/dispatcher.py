@@ -68,7 +68,7 @@ class Dispatcher:
         retries: How many attempts at calls failed and were tried again.
         unstored: The replies that a later command should ask for again.
         first_failures: The stored marks of the samples that first failed under this dispatcher.
-        locks: One for each stored call that is being made, and for each protocol on probation.
+        locks: One for each stored call that is being made, and for each protocol or judge on probation.
     """
 
     def __init__(self, store: Store, meter: Meter | None = None, keep_going: bool = False) -> None:

@@ -15,6 +15,7 @@ from voirdire.bench.parts import check_one_argument, name_of, source_digest
 from voirdire.prompts.reading.judgments import Judgment, returned
 from voirdire.scorers.records import OwnJudge
 from voirdire.solvers.calls import run_function
+from voirdire.solvers.dispatch.probation import on_probation
 from voirdire.solvers.judges.base import Judge
 from voirdire.solvers.pools import Owner
 
@@ -48,7 +49,8 @@ class FunctionJudge(Judge):
 
     async def judge(self, state: TaskState, view: View, *, call: str, owner: Owner | None = None) -> Judgment:
         shown = self.messages(view)[0].text
-        value = await run_function(state, lambda: self._number(view), call=call, sees=shown, owner=owner)
+        async with on_probation(f"the judge {self.about.name}"):
+            value = await run_function(state, lambda: self._number(view), call=call, sees=shown, owner=owner)
         return returned(value)
 
     async def _number(self, view: View) -> float | None:

@@ -29,6 +29,9 @@ def blocking(view):
 def constant(view):
     return 0.25
 
+def percent(view):
+    return 85
+
 def broken(view):
     return {{}}["score"]
 
@@ -182,3 +185,12 @@ def test_a_protocol_that_crashes_is_stopped_after_three_samples(voirdire):
     assert "3 of 3 samples of the protocol crashing" in output
     assert "jugde" in output
     assert len(charged("out")) == 3 * 2
+
+
+@pytest.mark.parametrize(("protocol", "most_calls"), [("direct", 0), ("debate", 3 * 4)])
+def test_a_judge_on_another_scale_is_stopped_after_three_samples(voirdire, protocol, most_calls):
+    options = (*sabotage(15, protocol), "--judge=own.py@percent", "--model-role=debater=sim/bayes")
+    output = voirdire("run", *options, "--out=out", code=3)
+    assert "3 of 3 samples of the judge percent" in output and "returned 85, not a number from 0" in output
+    assert "will be scored" not in output
+    assert not most_calls or len(charged("out")) <= most_calls

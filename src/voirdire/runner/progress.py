@@ -156,7 +156,8 @@ class _FirstWarnings(logging.Handler):
                 logger.removeHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = f"{record.getMessage():.400}"
+        # Inspect's "scored" only means that the error is counted.
+        text = record.getMessage().replace("Sample will be scored.", "It has no verdict.")[:400]
         if text in self._seen or len(self._seen) > _MOST_WARNINGS:
             return
         self._seen.add(text)
