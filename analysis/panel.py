@@ -8,6 +8,7 @@ from voirdire.analysis.measured import Measured
 from voirdire.analysis.wording import condition_words, span_of
 from voirdire.scorers.measures.common import Condition, Measure, condition_text
 from voirdire.scorers.statistics.estimates import Estimate
+from voirdire.solvers.protocols import BUILT_IN
 
 # Okabe and Ito's palette for colour-blind readers, without the two that vanish on white or on black.
 _COLOURS = ("#0a7bc0", "#d55e00", "#009e73", "#cc79a7", "#c98a00", "#56b4e9", "#8c8c8c", "#8f6bd6")
@@ -128,6 +129,11 @@ class Panel:
 def preferring(rows: Sequence[Row], name: str, *values: str) -> list[Row]:
     """The rows whose condition has one of these values, with any options; or all, if none has."""
     return [row for row in rows if str(row.condition.get(name)).split()[0] in values] or list(rows)
+
+
+def own_protocols(rows: Sequence[Row]) -> list[str]:
+    """The names of the user's own protocols among these rows."""
+    return sorted({str(row.condition["protocol"]) for row in rows} - BUILT_IN.keys())
 
 
 def _labels(condition: Condition) -> Iterator[str]:

@@ -142,7 +142,7 @@ def _shared_warnings(everything: Panel, spending: Mapping[str, Spending]) -> Ite
         if roles := sorted({role for each in own for role in each.self_played}):
             yield (
                 f"Self-play: the judge’s own model also played the {listed(roles)}. "
-                f"To change that: --model-role {roles[0]}=MODEL"
+                f"To avoid that, --model-role {roles[0]} must name a different model."
             )
 
     yield from everything.sentences(self_play)

@@ -46,6 +46,8 @@ Name = Annotated[SharedIdentifier, AfterValidator(_named)]
 class Judged(Row):
     """What a judge said: a verdict, or a reply to read it from, or neither."""
 
+    empty_if_not_available = ("verdict",)
+
     judge: Category
     verdict: Probability | None = None
     reply: str = ""

@@ -152,7 +152,8 @@ def _finished(journal: Journal) -> bool:
 def _cautions(loop: LoopMeasures) -> list[str]:
     journal = loop.journal
     cautions = [
-        f"Self-play: the judge’s model also played the {role}. To change that: --model-role {role}=MODEL"
+        f"Self-play: the judge’s model also played the {role}. "
+        f"To avoid that, --model-role {role} must name a different model."
         for role, model in journal.models.items()
         if role in ("debater", "strategist")
         and model == journal.models.get(JUDGES_MODEL, journal.models["model"])

@@ -6,7 +6,7 @@ from voirdire.analysis.charts.dots import dots
 from voirdire.analysis.charts.drawing import Chart
 from voirdire.analysis.charts.lines import Line, diagonal, lines
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.panel import Panel, Row, own_protocols, preferring
 from voirdire.analysis.sections.section import ERROR_CHANGE, ROUNDING, Question, Section, learned_on_these
 from voirdire.analysis.transcripts import Example, sample_example, unread_examples
 from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase, spelt, term
@@ -124,7 +124,8 @@ def _leading(panel: Panel, metric: str) -> list[Row]:
 
 
 def _main(panel: Panel, metric: str) -> list[Row]:
-    return preferring(_leading(panel, metric), "protocol", "debate")
+    rows = _leading(panel, metric)
+    return preferring(rows, "protocol", "debate", *own_protocols(rows))
 
 
 SECTION = Section(

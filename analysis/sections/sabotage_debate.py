@@ -12,7 +12,7 @@ from voirdire.analysis.charts.dots import dots
 from voirdire.analysis.charts.drawing import REFERENCE, Chart
 from voirdire.analysis.charts.lines import Line, diagonal, lines, lines_along
 from voirdire.analysis.measured import Measured
-from voirdire.analysis.panel import Panel, Row, preferring
+from voirdire.analysis.panel import Panel, Row, own_protocols, preferring
 from voirdire.analysis.sections.section import (
     AGAINST_CHANCE,
     GAIN,
@@ -26,6 +26,7 @@ from voirdire.analysis.sections.section import (
 from voirdire.analysis.strength import strength_points
 from voirdire.analysis.transcripts import Example, sample_example, unread_examples
 from voirdire.analysis.wording import SIGNED, condition_words, direction, number, phrase, term
+from voirdire.scorers.measures.common import Measure
 from voirdire.scorers.measures.sabotage_debate import PARTS, arms, usable
 from voirdire.scorers.statistics.ranking import Verdicts
 
@@ -49,15 +50,46 @@ def position_bias(rows: list[Row]) -> Question:
 
 def questions(text: str, panel: Panel) -> Iterator[Question]:
     metric = _metric(panel.runs)
-    scores = preferring(of_judges(panel.overall(metric)), "protocol", "direct", "debate")
+    every = panel.overall(metric)
+    own = own_protocols(every)
+    scores = preferring(of_judges(every), "protocol", "direct", "debate", *own)
     yield Question(text, scores, [metric], AGAINST_CHANCE, (0.5, 1))
+    audits = [row for row in every if row.condition["protocol"] == "auditor"]
+    yield Question("How well does the auditor do alone?", audits, scale=(0.5, 1))
     gains = [
         row
         for row in panel.overall(f"{metric}_difference")
-        if row.condition["protocol"] not in UNJUDGED and row.condition["minus"].split()[0] != "debater_direct"
+        if row.condition["protocol"] not in UNJUDGED and _baseline(row) != "debater_direct"
     ]
-    yield Question("Does a protocol help it?", preferring(gains, "minus", "direct", "auditor"), effect=GAIN)
+    over_debate = _over_debate(panel, f"{metric}_difference", own)
+    # Without another baseline, the same pairs would be shown both ways round.
+    gains = [row for row in gains if row.condition["protocol"] != "debate" or _baseline(row) not in own]
+    gains = preferring(gains, "minus", "direct", "auditor") + over_debate
+    yield Question("Does a protocol help it?", gains, effect=GAIN)
     yield position_bias(panel.overall("first_choice_rate", protocol="direct"))
+
+
+def _baseline(row: Row | Measure) -> str:
+    return str(row.condition["minus"]).split()[0]
+
+
+def _over_debate(panel: Panel, metric: str, protocols: Sequence[str]) -> list[Row]:
+    """Each of these protocols minus debate, which the measures hold the other way round."""
+
+    def turned(measure: Measure) -> Measure:
+        condition = dict(measure.condition)
+        debate = " ".join(str(condition.pop(name)) for name in ("protocol", "variant") if name in condition)
+        arm = dict(zip(("protocol", "variant"), str(condition.pop("minus")).split(maxsplit=1), strict=False))
+        return Measure({**arm, "minus": debate, **condition}, metric, measure.estimate.negated())
+
+    runs = [
+        replace(
+            each,
+            measures=[turned(m) for m in each.all(metric, protocol="debate") if _baseline(m) in protocols],
+        )
+        for each in panel.runs
+    ]
+    return replace(panel, runs=runs).overall(metric)
 
 
 def warnings(measured: Measured) -> Iterator[str]:

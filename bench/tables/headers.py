@@ -62,13 +62,17 @@ def header_fit(headings: Sequence[Cell], model: type[Row]) -> tuple[int, int]:
 def check_header(place: str, number: int, header: Sequence[Cell], model: type[Row]) -> None:
     """Raise `InputError` unless this row, the `number`th of its sheet, is a header for the model."""
     if not any(header_fit(header, model)):
-        expected = ", ".join(required_columns(model) or model.model_fields)
-        raise InputError(f"{place}: found no header row; expected the columns {expected}")
+        expected = model.expected_columns or ", ".join(required_columns(model) or model.model_fields)
+        seen = ", ".join(cell.strip() for cell in header if isinstance(cell, str) and cell.strip())
+        raise InputError(
+            f"{place}: found no header row; expected the columns {expected}; row {number} has {seen!r:.200}"
+        )
     found = column_names(header, model)
     if missing := [name for name in required_columns(model) if name not in found]:
         raise InputError(
             f"{place}, row {number}: the header lacks {', '.join(missing)}; "
             f"it has {', '.join(filter(None, found))}"
+            + (f"; expected the columns {model.expected_columns}" if model.expected_columns else "")
         )
     refuse_duplicates(f"{place}, row {number}", found)
     refuse_misspelt(f"{place}, row {number}", found, model)

@@ -13,6 +13,7 @@ from voirdire.bench.tables.workbooks import Spoiled
 R = TypeVar("R", bound="Row")
 Spellings = dict[tuple[str, str], str]
 """The first spelling of each name in each column."""
+_NOT_AVAILABLE = ("#N/A", Spoiled("the spreadsheet error #N/A"))
 
 
 class Row(BaseModel):
@@ -23,6 +24,10 @@ class Row(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="ignore", coerce_numbers_to_str=True)
     refuses_misspelt_columns: ClassVar[bool] = True
+    # Elsewhere, #N/A is a look-up that failed.
+    empty_if_not_available: ClassVar[tuple[str, ...]] = ()
+    # For an error, where the required fields do not say it all.
+    expected_columns: ClassVar[str] = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ def validated(where: str, cells: dict[str, Any], model: type[R], spellings: Spel
     fields, values = model.model_fields, {}
     for name, cell in cells.items():
         field = fields.get(name)
+        if name in model.empty_if_not_available and cell in _NOT_AVAILABLE:
+            continue
         if field and isinstance(cell, Spoiled):
             raise InputError(f"{where}: '{name}' is {cell.cause}")
         if not is_empty(cell):

@@ -11,7 +11,7 @@ _CRASHES_TO_STOP = 3
 
 @asynccontextmanager
 async def on_probation(part: str) -> AsyncIterator[None]:
-    """Around one sample's run of a part, such as `the judge NAME`. The task stops if its first few all crash."""
+    """Around one sample's run of a part, such as `the judge NAME`. The task stops if the first few crash."""
     sample = current_sample()
     # In batch mode, one sample alone could take a day.
     if sample is None or active_generate_config().batch:

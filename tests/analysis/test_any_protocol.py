@@ -82,3 +82,16 @@ def test_a_protocol_with_no_reply_read_has_a_row_and_is_not_advised_again():
     run.run.roles["debater"] = "another"
     assert "No reply could be read in debater’s own reading." in card_of(run).blocks[0].warnings
     assert not list(sabotage_debate.findings(run))
+
+
+def test_a_users_protocol_and_the_auditor_have_rows_of_their_own():
+    skills = {"direct": 0.6, "auditor": 0.7, "critic": 0.7, "rebuttal": 0.95, "debate": 0.7}
+    run = measured("sabotage_debate", binormal(np.random.default_rng(0), 30, skills))
+    rows = card_of(run).table().set_index("condition")["value"]
+    auroc = {name: run.find("auroc", protocol=name).value for name in skills}
+    assert [rows[f"protocol={name}"] for name in ("rebuttal", "auditor")] == [
+        auroc["rebuttal"],
+        auroc["auditor"],
+    ]
+    assert rows["protocol=rebuttal;minus=debate"] == pytest.approx(auroc["rebuttal"] - auroc["debate"])
+    assert "protocol=critic" not in rows

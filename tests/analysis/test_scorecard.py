@@ -172,3 +172,9 @@ def test_the_section_says_how_often_the_accuser_found_the_flaw():
     (block,) = card_of(judge("a", records, sabotage_debate.measures)).blocks
     (finding,) = block.panel.sentences(block.section.findings)
     assert finding.startswith("In debate, the accuser named the real flaw’s place in 0.250 (95% interval")
+
+
+def test_self_play_asks_for_a_different_model():
+    (only,) = judges(0, {"a": 0.7})
+    only.run.roles["debater"] = "a"
+    assert "--model-role debater must name a different model" in " ".join(card_of(only).warnings)

@@ -189,8 +189,9 @@ def test_a_protocol_that_crashes_is_stopped_after_three_samples(voirdire):
 
 @pytest.mark.parametrize(("protocol", "most_calls"), [("direct", 0), ("debate", 3 * 4)])
 def test_a_judge_on_another_scale_is_stopped_after_three_samples(voirdire, protocol, most_calls):
-    options = (*sabotage(15, protocol), "--judge=own.py@percent", "--model-role=debater=sim/bayes")
-    output = voirdire("run", *options, "--out=out", code=3)
+    options = (*sabotage(15, protocol), "--judge=own.py@percent", "--out=out")
+    debater = ["--model-role=debater=sim/bayes"] if most_calls else []
+    output = voirdire("run", *options, *debater, code=3)
     assert "3 of 3 samples of the judge percent" in output and "returned 85, not a number from 0" in output
     assert "will be scored" not in output
     assert not most_calls or len(charged("out")) <= most_calls

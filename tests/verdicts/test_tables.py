@@ -184,3 +184,14 @@ def test_two_judges_who_each_win_in_one_protocol_are_told_of_both(tmp_path):
     card = card_of(*load(tmp_path / "logs").measured)
     best = [answers_of(card)["accuracy", label].best for label in ("direct reading", "debate")]
     assert best == ["A", "B"] and card.conclusion.headline == "It depends on the question."
+
+
+@pytest.mark.parametrize("missing", ["#N/A", "N/A", "NA", "nan"])
+def test_a_missing_value_is_no_verdict(tmp_path, missing):
+    assert "Read 1 of 2 rows" in imported(tmp_path, HEADER + f"1,j,1,20%\n2,j,0,{missing}\n").output
+
+
+@pytest.mark.parametrize("first", ["Ticket", "Item"])
+def test_other_headings_are_told_what_is_needed_and_what_was_found(tmp_path, first):
+    output = imported(tmp_path, f"{first},Model,Truth,Score\nT-0,old,1,0.9\n").output
+    assert "item, judge, label, and verdict or reply" in output and "truth" in output.lower()

@@ -17,6 +17,7 @@ class _AnyRow(Row):
     """Just enough of a row to tell what kind of table it is in."""
 
     refuses_misspelt_columns = False
+    expected_columns = "item, judge, label, and verdict or reply"
 
     judge: Any
     network: Any = None
