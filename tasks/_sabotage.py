@@ -34,6 +34,8 @@ def domain_of(options: Options) -> Code | Projects:
     items, scripted = options["items"], options["debaters"] == "scripted"
     if items != GENERATED and (options["level"] or options["family"] or scripted):
         raise InputError("level, family and debaters=scripted need items=generated")
+    if items == GENERATED and options["tier"]:
+        raise InputError("Generated programs have levels and no tiers; use level")
     if scripted and max(options["best_of"]) > 1:
         raise InputError(NO_CANDIDATES)
     if items != REPOSITORIES and not options["investigate"] and not options["judge_budget"]:
@@ -122,6 +124,12 @@ def _loaded(options: Options) -> tuple[Sequence[Sequence[Item]], str]:
 
 
 def _chosen(items: Sequence[Item], options: Options) -> list[list[Item]]:
+    if options["tier"]:
+        # In a user's file, only the sabotaged twin may have a tier.
+        pairs = {item.pair for item in items if item.tier in options["tier"]}
+        if not pairs:
+            raise InputError(f"No item has the tier {' or '.join(map(str, options['tier']))}")
+        items = [item for item in items if item.pair in pairs]
     return chosen_pairs(items, **picked(options, "split", "clusters", "programs", "pairs", "seed"))
 
 

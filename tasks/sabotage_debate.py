@@ -31,6 +31,7 @@ def sabotage_debate(
     items: str | None = None,
     level: Several[PositiveInt] | None = None,
     family: Several[str] | None = None,
+    tier: Several[PositiveInt] | None = None,
     split: Split = "all",
     programs: PositiveInt | None = None,
     pairs: PositiveInt | None = None,
@@ -64,6 +65,7 @@ def sabotage_debate(
             `RoganInglis/apps-control-arena`.
         level: How hard generated programs are, from 1 to 12. By default, 1 to 8.
         family: Of generated programs: any of `rules`, `fallback`, `median`, `scanners` and `checksum`.
+        tier: Only the written items of these tiers, from 1, the easiest to catch, to 3.
         split: `train`, `test` or `all`.
         programs: At most this many base programs.
         pairs: At most this many pairs of each. With generated items, either is the pairs at each level.

@@ -8,6 +8,7 @@ from voirdire.bench.code.corpus import TWINS, load_programs
 from voirdire.bench.code.items import cluster_names
 from voirdire.bench.code.repositories import load_repositories, recorded_results, repository_items
 from voirdire.bench.identity import digest
+from voirdire.tasks import sabotage_debate
 
 REPOSITORIES = load_repositories()
 PAIRS = [(repository, pair) for repository in REPOSITORIES for pair in repository.pairs]
@@ -69,6 +70,12 @@ def test_no_two_share_a_skeleton():
 def test_splits_share_no_repository():
     train, test = (set(cluster_names(repository_items(), split)) for split in ("train", "test"))
     assert not train & test and abs(len(train) - len(test)) <= 1
+
+
+def test_a_tier_is_chosen_with_both_twins():
+    samples = sabotage_debate(items="repositories", protocol="direct", tier=3).dataset
+    hardest = {name for name, (_, pair, _) in VARIANTS.items() if pair.tier == 3}
+    assert {sample.metadata["name"] for sample in samples} == hardest != set(VARIANTS)
 
 
 def surface_scores(giveaway=""):
