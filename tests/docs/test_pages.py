@@ -85,6 +85,7 @@ def runs_here(page, command):
     if page == "README.md":
         return "tasks/" in command
     if "arena.py" in command:
+        # It is a large download, which CI leaves out.
         return bool(find_spec("control_arena"))
     return "sweep" not in command
 
