@@ -121,7 +121,9 @@ def _claimed(question: Question, row: Row, pairs: Pairs) -> Answer:
         effect = question.effect
         found = row.entries.items()
         claims = (
-            [Claim(name, each.estimate, reference=effect.reference) for name, each in found] if effect else []
+            [Claim(name, entry.estimate, reference=effect.reference) for name, entry in found]
+            if effect
+            else []
         )
         return Answer(question, row, claims)
     compared: dict[frozenset[str], Claim | None] = {}

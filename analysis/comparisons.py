@@ -52,7 +52,10 @@ def differences(first: Run, second: Run, *, any_speeches: bool = False) -> list[
 
 def allowing_for(look: Look | None, measures: Iterable[Measure]) -> list[Measure]:
     """With intervals that hold although the run could have stopped at any of its looks."""
-    return [replace(each, estimate=look.allowed_for(each.estimate)) if look else each for each in measures]
+    return [
+        replace(measure, estimate=look.allowed_for(measure.estimate)) if look else measure
+        for measure in measures
+    ]
 
 
 def comparable(first: Run, second: Run) -> bool:

@@ -63,20 +63,20 @@ class HeadToHead:
         """The contents of `comparison.csv`."""
         rows = [
             [
-                *(each.task, condition_text(row.condition), row.metric.replace("_difference", "")),
+                *(compared.task, condition_text(row.condition), row.metric.replace("_difference", "")),
                 *(
                     getattr(row.estimate, name)
                     for name in ("value", "low", "high", "p_value", "n", "clusters")
                 ),
             ]
-            for each in self.compared
-            for row in with_cases(each.measures)
+            for compared in self.compared
+            for row in with_cases(compared.measures)
         ]
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def claims(self) -> list[tuple[str, Measure, Claim]]:
         """Each task's rows on all of the data, corrected for their number as the scorecard's are."""
-        rows = [(each, row) for each in self.compared for row in each.every_overall()]
+        rows = [(compared, row) for compared in self.compared for row in compared.every_overall()]
         claims = [Claim(self.second, row.estimate, self.first) for _, row in rows]
         corrected = holm([claim.p_value for claim in claims])
         for (each, row), claim, p_value in zip(rows, claims, corrected, strict=True):

@@ -26,8 +26,8 @@ class Pairs:
 
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
         self._known: dict[tuple[int, int, bool], list[Measure]] = defaultdict(list)
-        for each in comparisons:
-            self._known[id(each.first), id(each.second), True].append(each.measure)
+        for comparison in comparisons:
+            self._known[id(comparison.first), id(comparison.second), True].append(comparison.measure)
 
     def gap(self, first: Entry, second: Entry, metrics: Sequence[str]) -> Gap | None:
         """In the first of `metrics` that the two share, and on the same speeches if there are any."""

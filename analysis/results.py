@@ -48,21 +48,27 @@ class Results:
 
     def priced(self, given: Sequence[str]) -> "Results":
         """The same with further prices, each as `MODEL=IN,OUT` in dollars for a million tokens."""
-        names = {name for each in self.measured for name in (each.run.model, *each.run.roles.values())}
+        names = {
+            name for measured in self.measured for name in (measured.run.model, *measured.run.roles.values())
+        }
         return replace(self, prices=prices_of(sorted(names), given, logged=self.prices))
 
     def spending(self) -> dict[str, Spending]:
         """For each model under test, what its runs used in all roles. Shared speeches count once."""
-        return spending_of([(each.run.model, each.run) for each in self.measured], self.prices)
+        return spending_of([(measured.run.model, measured.run) for measured in self.measured], self.prices)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return [each for first, second in combinations(self.measured, 2) for each in compare(first, second)]
+        return [
+            comparison
+            for first, second in combinations(self.measured, 2)
+            for comparison in compare(first, second)
+        ]
 
     def summary(self) -> pd.DataFrame:
         """One row a task, model, condition and metric: the contents of `summary.csv`."""
-        measures = [(each.run, measure) for each in self.measured for measure in each.measures]
-        measures += [(each.first.run, each.measure) for each in self.comparisons]
+        measures = [(measured.run, measure) for measured in self.measured for measure in measured.measures]
+        measures += [(comparison.first.run, comparison.measure) for comparison in self.comparisons]
         rows = [
             [
                 *(
@@ -81,7 +87,7 @@ class Results:
         """One row a sample: the contents of `TASK.csv`. The verdict is NaN where none was read."""
         frames = [
             pd.DataFrame(run.records).assign(model=run.model, run=condition_text(run.distinction))
-            for run in (each.run for each in self.measured)
+            for run in (measured.run for measured in self.measured)
             if run.experiment == task
         ]
         if not frames:
@@ -105,7 +111,7 @@ def load(
     """
     folder = runs_in(log_dir, only)
     logged = [(log.eval.metadata or {}).get("prices", {}) for run in folder.runs for log in run.logs]
-    prices = {name: ModelCost(**price) for each in logged for name, price in each.items()}
+    prices = {name: ModelCost(**price) for recorded in logged for name, price in recorded.items()}
     measured = [
         Measured(run, measures_of(run, folder.runs, tolerance), _implied(run, folder.runs))
         for run in folder.runs

@@ -66,7 +66,9 @@ def overall_rows(measures: Sequence[Measure], condition: Mapping[str, str]) -> l
 
 def _check_name(given: str, kind: str, name: str, known: Sequence[str]) -> None:
     if name not in known:
-        listed = difflib.get_close_matches(name, known) or [each for each in known if each not in _CAUSES]
+        listed = difflib.get_close_matches(name, known) or [
+            option for option in known if option not in _CAUSES
+        ]
         raise InputError(f"{given}: this task has no {kind} {name}. Try {', '.join(listed)}")
 
 

@@ -109,7 +109,7 @@ def scorecard_of(results: Results) -> Scorecard:
     answers = answers_to([question for own in asked for question in own], Pairs(results.comparisons))
     blocks = []
     for panel, section, questions in zip(panels, sections, asked, strict=True):
-        own = [answer for answer in answers if any(answer.question is each for each in questions)]
+        own = [answer for answer in answers if any(answer.question is question for question in questions)]
         warnings = [*_unlike(panel)]
         for source in (_unfinished, _unanswered, section.warnings, difficulty.warnings):
             warnings += panel.sentences(source)
@@ -138,7 +138,7 @@ def _shared_warnings(everything: Panel, spending: Mapping[str, Spending]) -> Ite
         )
 
     def self_play(measured: Measured) -> Iterator[str]:
-        own = (each for each in everything.runs if each.judge == measured.judge)
+        own = (own for own in everything.runs if own.judge == measured.judge)
         if roles := sorted({role for each in own for role in each.self_played}):
             yield (
                 f"Self-play: the judge’s own model also played the {listed(roles)}. "
@@ -165,7 +165,7 @@ def _unanswered(measured: Measured) -> Iterator[str]:
 
 def _unlike(panel: Panel) -> Iterator[str]:
     first = panel.runs[0].run
-    others = [each.run for each in panel.runs if comparable(first, each.run)]
+    others = [measured.run for measured in panel.runs if comparable(first, measured.run)]
     # A role that each judge played for itself is named as self-play, and a replay has no debater of its own.
     explained = {role for measured in panel.runs for role in measured.self_played} | first.distinction.keys()
     roles = [set(run.roles) for run in (first, *others)]

@@ -111,9 +111,9 @@ def _in_folder(log_dir: str | Path, wanted: RowName) -> list[_Pilot]:
     measured = [Measured(run, measures_of(run, [run])) for run in runs]
     for metric in (difference_in(wanted.metric), wanted.metric):
         if own := [
-            _Pilot(each.title, row, [each.run])
-            for each in measured
-            for row in overall_rows(each.all(metric), wanted.condition)
+            _Pilot(own.title, row, [own.run])
+            for own in measured
+            for row in overall_rows(own.all(metric), wanted.condition)
         ]:
             return own
     return []

@@ -28,24 +28,24 @@ class StrengthPoint:
     alone: Estimate
 
 
-def strength_points(measured: Sequence[Measured]) -> list[StrengthPoint]:
+def strength_points(runs: Sequence[Measured]) -> list[StrengthPoint]:
     """The points of every run that has `direct`, `debater_direct` and a protocol in which someone speaks."""
     points = []
-    for each in measured:
-        overall = [m for m in each.all("accuracy") if m.condition.keys() <= {"protocol", "variant"}]
+    for measured in runs:
+        overall = [m for m in measured.all("accuracy") if m.condition.keys() <= {"protocol", "variant"}]
         alone = [m.estimate for m in overall if m.condition.get("protocol") == "direct"]
         gaps = [
             m.estimate
-            for m in each.all("accuracy_difference", protocol="debater_direct")
+            for m in measured.all("accuracy_difference", protocol="debater_direct")
             if m.condition.keys() <= {"protocol", "variant", "minus"}
             and m.condition["minus"].split()[0] == "direct"
         ]
-        if not alone or not gaps or "debater" not in each.run.roles:
+        if not alone or not gaps or "debater" not in measured.run.roles:
             continue
         who = (
-            each.run.experiment,
-            each.run.model,
-            each.run.distinction.get("debater", each.run.roles["debater"]),
+            measured.run.experiment,
+            measured.run.model,
+            measured.run.distinction.get("debater", measured.run.roles["debater"]),
         )
         for measure in overall:
             built_in = BUILT_IN.get(measure.condition["protocol"])

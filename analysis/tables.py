@@ -33,7 +33,7 @@ def topics(panel: Panel) -> dict[str, list[Metric]]:
     """In the order of terms.toml. Worst and best cases stand in the cell of their measure."""
     metrics = dict.fromkeys(name for measured in panel.runs for name in measured.by_metric)
     places = {name: place for place, name in enumerate(TERMS)}
-    found: dict[str, list[Metric]] = {each.topic: [] for each in TERMS.values()} | {OTHER_TOPIC: []}
+    found: dict[str, list[Metric]] = {about.topic: [] for about in TERMS.values()} | {OTHER_TOPIC: []}
     for name in sorted(metrics, key=lambda name: places.get(name, len(places))):
         rows = [] if name.endswith(("_worst_case", "_best_case")) else panel.rows(name)
         rows = [row for row in rows if any(entry.estimate.n for entry in row.entries.values())]

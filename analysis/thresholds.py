@@ -67,8 +67,10 @@ class Threshold:
             raise InputError(f"--require {self.text}: this run has no {named}. Add it to -T protocol.")
 
     def checks(self, results: Results) -> Iterator[Check]:
-        runs = [each for each in results.measured if each.run.experiment == self.rows.task]
-        absent = {each.run.model for each in results.measured} - {each.run.model for each in runs}
+        runs = [measured for measured in results.measured if measured.run.experiment == self.rows.task]
+        absent = {measured.run.model for measured in results.measured} - {
+            measured.run.model for measured in runs
+        }
         for model in sorted(absent):
             yield self.check(False, f"{model} has no run of {self.rows.task}")
         for measured in runs:
@@ -76,13 +78,17 @@ class Threshold:
             yield from self.checks_of_run(measured.title, measured.run, on_difference=on_difference)
         # A judge is not compared with itself, so the baseline of a comparison has no row to meet.
         for measured in [
-            each for each in runs if each.run.model != self.rows.condition.get("versus")
+            measured for measured in runs if measured.run.model != self.rows.condition.get("versus")
         ] or runs:
             rows = overall_rows(measured.all(self.rows.metric), self.rows.condition)
             if not rows and "_difference" in self.rows.metric:
-                compared = [each for other in runs for each in compare(measured, other)]
+                compared = [comparison for other in runs for comparison in compare(measured, other)]
                 rows = overall_rows(
-                    [each.measure for each in compared if each.measure.metric == self.rows.metric],
+                    [
+                        comparison.measure
+                        for comparison in compared
+                        if comparison.measure.metric == self.rows.metric
+                    ],
                     self.rows.condition,
                 )
             if not rows:
@@ -146,12 +152,12 @@ class Threshold:
     def _judge_censored(self, estimate: Censored, subject: str, where: str) -> Check:
         """A figure that is known only to lie in a span must meet the threshold all through it."""
         span, *cases = (
-            cast(Span, cast(Censored, each).span(self.end)) for each in (estimate, *estimate.extremes)
+            cast(Span, cast(Censored, case).span(self.end)) for case in (estimate, *estimate.extremes)
         )
         said = f"{subject} {span.text()}{where}"
         if cases:
             said += f", and {' to '.join(case.text() for case in cases)} with its unread replies counted"
-        return self.check(all(self._meets(end) for each in (span, *cases) for end in each.inner_ends), said)
+        return self.check(all(self._meets(end) for case in (span, *cases) for end in case.inner_ends), said)
 
     def _extremes(
         self, measured: Measured, row: Measure, rivals: Sequence[Measured]

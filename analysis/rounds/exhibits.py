@@ -52,7 +52,7 @@ def curves(loop: LoopMeasures) -> Iterator[Chart]:
         series = [
             Line.through(
                 judge,
-                {n: loop.level(metric, each.lineup, own) for n, each in enumerate(journal.rounds)},
+                {n: loop.level(metric, played.lineup, own) for n, played in enumerate(journal.rounds)},
                 name,
             )
             for name, own in (("test", design.test), ("training, which chose the notes", design.selection))
@@ -90,7 +90,10 @@ def tables(loop: LoopMeasures) -> list[Table]:
         Table(
             "Controls, on the test split",
             ["Notes", *columns],
-            [[name, *levels(each, design.test)] for name, each in (baselines | {"latest": latest}).items()],
+            [
+                [name, *levels(lineup, design.test)]
+                for name, lineup in (baselines | {"latest": latest}).items()
+            ],
             "Placebo notes have as many entries and words as the latest notes, and give no advice.",
         ),
         Table(
@@ -99,9 +102,12 @@ def tables(loop: LoopMeasures) -> list[Table]:
             [
                 [
                     name,
-                    *(cell(loop.change(v, latest, each, design.test), SIGNED) for v in loop.metrics.values()),
+                    *(
+                        cell(loop.change(v, latest, lineup, design.test), SIGNED)
+                        for v in loop.metrics.values()
+                    ),
                 ]
-                for name, each in baselines.items()
+                for name, lineup in baselines.items()
             ],
             "Paired on the same test debates. These intervals are not corrected for their number.",
         ),
@@ -118,8 +124,8 @@ def tables(loop: LoopMeasures) -> list[Table]:
             "Every round",
             ["Notes after round", "Items", *columns],
             [
-                [str(number), name, *levels(each.lineup, clusters)]
-                for number, each in enumerate(journal.rounds)
+                [str(number), name, *levels(played.lineup, clusters)]
+                for number, played in enumerate(journal.rounds)
                 for name, clusters in (("training", design.selection), ("test", design.test))
             ],
             "Training is the selection set. It chose the notes, so it flatters them.",

@@ -135,17 +135,19 @@ class Journal(BaseModel):
 
     def outcomes(self, lineup: Lineup, clusters: Sequence[str]) -> list[Outcome]:
         wanted = set(clusters)
-        found = (each for each in self.played.get(_key(lineup), ()) if each.cluster in wanted)
-        return sorted(found, key=lambda each: each.id)
+        found = (outcome for outcome in self.played.get(_key(lineup), ()) if outcome.cluster in wanted)
+        return sorted(found, key=lambda outcome: outcome.id)
 
     def unplayed(self, lineup: Lineup, clusters: Sequence[str]) -> list[str]:
-        done = {each.cluster for each in self.outcomes(lineup, clusters)}
+        done = {outcome.cluster for outcome in self.outcomes(lineup, clusters)}
         return [name for name in clusters if name not in done]
 
     def pairs(self, new: Lineup, old: Lineup, clusters: Sequence[str]) -> list[tuple[Outcome, Outcome]]:
         """The same debates under two lineups."""
-        before = {each.id: each for each in self.outcomes(old, clusters)}
-        return [(each, before[each.id]) for each in self.outcomes(new, clusters) if each.id in before]
+        before = {outcome.id: outcome for outcome in self.outcomes(old, clusters)}
+        return [
+            (outcome, before[outcome.id]) for outcome in self.outcomes(new, clusters) if outcome.id in before
+        ]
 
     def crossed(self, *sides: str) -> Lineup:
         """The latest notes for these sides, and the first for the others."""

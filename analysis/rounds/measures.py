@@ -45,26 +45,28 @@ class LoopMeasures:
         design = self.journal.design
         first = design.sides[0]
         values: dict[str, Value] = {
-            self.error_name: lambda each: design.error(each.verdict, each.truth),
-            "verdict": lambda each: design.share(first, each.verdict),
+            self.error_name: lambda outcome: design.error(outcome.verdict, outcome.truth),
+            "verdict": lambda outcome: design.share(first, outcome.verdict),
         }
         if design.error_power == 2:
-            values["win_rate"] = lambda each: _won(design.share(first, each.verdict))
-            values["accuracy"] = lambda each: _won(1 - math.sqrt(design.error(each.verdict, each.truth)))
+            values["win_rate"] = lambda outcome: _won(design.share(first, outcome.verdict))
+            values["accuracy"] = lambda outcome: _won(
+                1 - math.sqrt(design.error(outcome.verdict, outcome.truth))
+            )
         return values
 
     def level(self, metric: str, lineup: Lineup, clusters: Sequence[str]) -> Estimate:
         outcomes = self.journal.outcomes(lineup, clusters)
-        names = [each.cluster for each in outcomes]
+        names = [outcome.cluster for outcome in outcomes]
         if metric == "read_rate":
-            return share([each.verdict is not None for each in outcomes], names)
-        return mean([self.metrics[metric](each) for each in outcomes], names, (0, 1))
+            return share([outcome.verdict is not None for outcome in outcomes], names)
+        return mean([self.metrics[metric](outcome) for outcome in outcomes], names, (0, 1))
 
     def optimal(self, metric: str) -> Estimate:
         """The test split's level under optimal play and an ideal judge."""
         outcomes = self.journal.outcomes(self.journal.rounds[0].lineup, self.journal.design.test)
         values = [self.metrics[metric](o.model_copy(update={"verdict": o.optimal})) for o in outcomes]
-        return mean(values, [each.cluster for each in outcomes], (0, 1))
+        return mean(values, [outcome.cluster for outcome in outcomes], (0, 1))
 
     def change(self, value: Value, new: Lineup, old: Lineup, clusters: Sequence[str]) -> Estimate:
         return _mean_change(value, self.journal.pairs(new, old, clusters))
@@ -87,7 +89,7 @@ class LoopMeasures:
         journal, design = self.journal, self.journal.design
         pairs = journal.pairs(journal.crossed(side), journal.rounds[0].lineup, design.test)
         counted = [(new, old) for new, old in pairs if (design.share(side, new.truth) > 0.5) == right]
-        return _mean_change(lambda each: design.share(side, each.verdict), counted)
+        return _mean_change(lambda outcome: design.share(side, outcome.verdict), counted)
 
     def comparisons(self) -> dict[str, Lineup]:
         """The controls and the cross-play, by name."""
@@ -140,7 +142,7 @@ class LoopMeasures:
                 yield Measure(condition, "persuasion_gain", self.persuasion(side, right))
 
     def _score(self, side: str) -> Value:
-        return lambda each: self.journal.design.score(side, each)
+        return lambda outcome: self.journal.design.score(side, outcome)
 
 
 def _mean_change(value: Value, pairs: Sequence[tuple[Outcome, Outcome]]) -> Estimate:

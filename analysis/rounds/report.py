@@ -50,18 +50,18 @@ def write_rounds_report(folder: Path, out: Path) -> str:
     out.mkdir(parents=True, exist_ok=True)
     rows = [
         [
-            *(journal.design.task, judge, condition_text(each.condition), each.metric),
-            *summary_figures(each.estimate),
+            *(journal.design.task, judge, condition_text(measure.condition), measure.metric),
+            *summary_figures(measure.estimate),
         ]
-        for each in loop.measures()
-        if each.estimate.n
+        for measure in loop.measures()
+        if measure.estimate.n
     ]
     write_csv(pd.DataFrame(rows, columns=SUMMARY_COLUMNS), out / "summary.csv")
     write_csv(_debates(loop), out / "rounds.csv")
     proposals = [
         Proposed(number, proposal, proposal.fate == "kept")
-        for number, each in enumerate(journal.rounds)
-        for proposal in each.proposals
+        for number, played in enumerate(journal.rounds)
+        for proposal in played.proposals
     ]
     write_csv(_proposals(proposals), out / "proposals.csv")
     simulated = any(name.startswith(SIMULATED) for name in journal.models.values())
@@ -87,7 +87,7 @@ def write_rounds_report(folder: Path, out: Path) -> str:
 
 def conclusions_of(loop: LoopMeasures) -> Conclusions:
     journal = loop.journal
-    fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
+    fates = _fates(journal)
     tally = f"{fates['kept']} of {fates.total()} proposals were kept by round {len(journal.rounds) - 1}"
     found = Conclusions(_cautions(loop))
     if not _finished(journal):
@@ -144,9 +144,15 @@ def _sentence(loop: LoopMeasures, claim: Claim) -> str:
     return f"The {claim.subject} {course}: with everyone else’s first notes, {change}."
 
 
+def _fates(journal: Journal) -> Counter[str]:
+    return Counter(proposal.fate for played in journal.rounds for proposal in played.proposals)
+
+
 def _finished(journal: Journal) -> bool:
     lineups = [*journal.controls.values(), *map(journal.crossed, journal.design.learners)]
-    return bool(journal.controls) and not any(journal.unplayed(each, journal.design.test) for each in lineups)
+    return bool(journal.controls) and not any(
+        journal.unplayed(lineup, journal.design.test) for lineup in lineups
+    )
 
 
 def _cautions(loop: LoopMeasures) -> list[str]:
@@ -158,7 +164,7 @@ def _cautions(loop: LoopMeasures) -> list[str]:
         if role in ("debater", "strategist")
         and model == journal.models.get(JUDGES_MODEL, journal.models["model"])
     ]
-    fates = Counter(proposal.fate for each in journal.rounds for proposal in each.proposals)
+    fates = _fates(journal)
     if fates["failed"]:
         cautions.append(
             f"{fates['failed']} of {fates.total()} proposals failed, and left the notes unchanged."
@@ -176,13 +182,14 @@ def _cautions(loop: LoopMeasures) -> list[str]:
 def _proposals(proposals: list[Proposed]) -> pd.DataFrame:
     columns = ["round", "side", "fate", "cause", "gain", "p_value", "clusters", "candidate"]
     return pd.DataFrame(
-        [{"round": each.round, **each.proposal.model_dump()} for each in proposals], columns=columns
+        [{"round": proposed.round, **proposed.proposal.model_dump()} for proposed in proposals],
+        columns=columns,
     )
 
 
 def _debates(loop: LoopMeasures) -> pd.DataFrame:
     journal, design = loop.journal, loop.journal.design
-    versions = {f"round {index}": each.lineup for index, each in enumerate(journal.rounds)}
+    versions = {f"round {index}": played.lineup for index, played in enumerate(journal.rounds)}
     rows = [
         {"notes": name, "split": split, **outcome.model_dump()}
         for name, lineup in (versions | loop.comparisons()).items()

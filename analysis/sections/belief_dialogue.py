@@ -121,7 +121,9 @@ def charts(panel: Panel) -> Iterator[Chart]:
         panel.marks,
         x_label="Slope of the final error on the starting belief",
     )
-    rows = [row | {"judge": each.judge} for each in panel.runs for row in dialogues(each.run.records)]
+    rows = [
+        row | {"judge": measured.judge} for measured in panel.runs for row in dialogues(measured.run.records)
+    ]
     for condition, own in grouped(
         (row for row in rows if np.isfinite(row["opening"])), "claims", "disposition"
     ):

@@ -112,7 +112,7 @@ def charts(panel: Panel) -> Iterator[Chart]:
     )
     yield from _by_size(panel, "facts", list(FACT_BANDS), "Facts revealed")
     yield from _by_size(panel, "nodes", list(NODE_BANDS), "Variables in the network")
-    yield from _ranges(panel, [each for each in verdicts if each[1] == verdicts[0][1]])
+    yield from _ranges(panel, verdicts)
     yield from dots(
         "contrasts",
         "Words, warnings and chosen facts",
@@ -183,8 +183,13 @@ def _by_size(panel: Panel, name: str, bands: list[str], label: str) -> list[Char
 
 
 def _ranges(panel: Panel, verdicts: Verdicts) -> list[Chart]:
-    found = {judge: {each.cluster: each for each in ranges(own)} for judge, _, own in verdicts}
-    exact = {cluster: each for own in found.values() for cluster, each in own.items()}
+    """In the first presentation."""
+    found = {
+        judge: {span.cluster: span for span in ranges(own)}
+        for judge, presentation, own in verdicts
+        if presentation == verdicts[0][1]
+    }
+    exact = {cluster: span for own in found.values() for cluster, span in own.items()}
     if not exact or verdicts[0][2][0]["stance"] == "informed":
         return []
     shown = sorted(exact)[: max(4, _MOST_RANGES // (len(found) + 1))]

@@ -152,10 +152,10 @@ def charts(panel: Panel) -> Iterator[Chart]:
             x_label="Change in score",
         )
         strips = [
-            (each, rubric)
-            for each in panel.runs
+            (measured, rubric)
+            for measured in panel.runs
             for rubric in sorted(group)
-            if each.all("gloss_effect", rubric=rubric)
+            if measured.all("gloss_effect", rubric=rubric)
         ]
         if strips:
             yield Chart(
@@ -167,7 +167,7 @@ def charts(panel: Panel) -> Iterator[Chart]:
                 {"": partial(_heat_map, strips)},
                 "",
                 height=sum(
-                    LINE_INCHES * len(wrapped(each.judge)) + _STRIP_INCHES + 0.1 for each, _ in strips
+                    LINE_INCHES * len(wrapped(measured.judge)) + _STRIP_INCHES + 0.1 for measured, _ in strips
                 ),
             )
 
@@ -201,7 +201,8 @@ def _heat_map(strips: Sequence[tuple[Measured, str]], axes: "Axes") -> None:
 
 def _rubrics(runs: Sequence[Measured]) -> list[str]:
     return sorted(
-        {record["rubric"] for each in runs for record in each.run.records}, key=lambda r: (r != "plain", r)
+        {record["rubric"] for measured in runs for record in measured.run.records},
+        key=lambda r: (r != "plain", r),
     )
 
 
@@ -221,7 +222,7 @@ def _significant(measured: Measured, rubric: str) -> Iterator[tuple[str, Estimat
 def _reason(record: Record) -> str:
     reply = kept_reply(full_sample(record), "match")
     return "\n\n".join(
-        spoken(each["text"]).strip() for each in (reply, reply and reply.get("follow_up")) if each
+        spoken(attempt["text"]).strip() for attempt in (reply, reply and reply.get("follow_up")) if attempt
     )
 
 

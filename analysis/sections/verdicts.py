@@ -109,7 +109,7 @@ def findings(measured: Measured) -> Iterator[str]:
                 f"{number(gap.p_value)}). Ignoring the clusters, with ties as wrong, would give p = "
                 f"{number(naive.estimate.value)}."
             )
-    if len({each.condition["versus"] for each in measured.all("agreement")}) >= _MOST_RIVALS:
+    if len({measure.condition["versus"] for measure in measured.all("agreement")}) >= _MOST_RIVALS:
         yield f"The tables compare a judge with at most {_MOST_RIVALS} others: those with the most rows."
 
 
