@@ -12,6 +12,8 @@ from tests.rounds.doubles import respond, write_items
 from voirdire.analysis.rounds.journal import read_journal
 from voirdire.cli.main import main
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.usefixtures("no_back_off")
 MODEL = f"--model={MODELS['chat']}"
 

@@ -6,6 +6,8 @@ from tests.audit_runs import DIALOGUE, TEST_CALL, ideal, paid, sabotage
 from tests.loopback import MODELS, Loopback
 from voirdire.tasks import sabotage_debate
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.usefixtures("no_figures")
 MODEL = MODELS["chat"]
 RUN = ("run", *sabotage(24), "--batch", "--out", "out", "--model")
@@ -50,7 +52,6 @@ def test_a_rejected_batch_is_sent_again_in_parts(voirdire):
     assert len(paid(server)) == pd.read_csv("out/sabotage_debate.csv").status.eq("read").sum() == 48
 
 
-@pytest.mark.slow
 def test_a_server_that_rejects_every_batch_is_an_outage(voirdire):
     with Loopback(ideal(), largest_batch=0) as server:
         assert "Gave up" in voirdire(*RUN, MODEL, env=server.env, code=3)

@@ -20,6 +20,8 @@ from tests.audit_runs import (
 )
 from tests.loopback import MODELS, Fault, Loopback
 
+pytestmark = pytest.mark.slow
+
 BOTH = (*JUDGE, *DIALOGUE)
 pytestmark = [
     pytest.mark.parametrize("model", [MODELS["chat"], MODELS["messages"]], ids=["openai", "anthropic"]),
@@ -49,7 +51,6 @@ def faulty(fault_of):
     return lambda request: "OK" if request.text == TEST_CALL else fault_of(next(numbers)) or respond(request)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
 def test_a_stopped_run_repeats_only_the_calls_in_flight(voirdire, clean, model, stop, tmp_path):
     stalled, resumed = threading.Event(), threading.Event()
@@ -79,7 +80,6 @@ def test_a_stopped_run_repeats_only_the_calls_in_flight(voirdire, clean, model, 
     clean(server)
 
 
-@pytest.mark.slow
 def test_bursts_of_errors_and_a_hung_connection_are_retried(voirdire, clean, model):
     faults = dict.fromkeys(range(2, 9), Fault.RATE_LIMIT) | dict.fromkeys(range(15, 22), Fault.SERVER_ERROR)
     with Loopback(faulty((faults | {25: Fault.HANG}).get)) as server:

@@ -11,6 +11,8 @@ from tests.loopback import MODELS, Fault, Loopback
 from voirdire.solvers.dispatch import outage
 from voirdire.tasks import sabotage_debate
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.usefixtures("no_figures", "no_back_off")
 MODEL = MODELS["chat"]
 RUN = ("run", "--model", MODEL, "--out", "out")
@@ -34,7 +36,6 @@ def task(programs, protocol="direct"):
     return sabotage_debate(programs=programs, pairs=1, protocol=protocol, rounds=1, draws=1)
 
 
-@pytest.mark.slow
 def test_rejected_prompts_count_as_unread_and_never_block_the_rest(voirdire):
     command = (*RUN, *sabotage(30), "--max-connections", "1")
     with Loopback(rejecting(20)) as server:
@@ -56,7 +57,6 @@ def test_quick_rejections_ahead_of_slow_answers_stop_no_plain_eval(inspect):
     assert sum(bool(sample.error) for sample in log.samples) > 20
 
 
-@pytest.mark.slow
 def test_an_account_that_runs_dry_is_an_outage_and_answers_on_their_way_are_kept(voirdire):
     def respond(request):
         request.latency = 1.5 * (len(server.requests) <= 4) * (request.text != TEST_CALL)
@@ -133,7 +133,6 @@ def quick_watch(monkeypatch):
     monkeypatch.setattr("voirdire.runner.running.TEST_CALL_SECONDS", 2)
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("quick_watch")
 def test_a_server_that_hangs_is_noticed(voirdire, inspect, caplog):
     with Loopback(lambda _: Fault.HANG) as server:
@@ -144,7 +143,6 @@ def test_a_server_that_hangs_is_noticed(voirdire, inspect, caplog):
         assert "answers none" in voirdire(*RUN, *JUDGE, env=server.env, code=3)
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("quick_watch")
 @pytest.mark.parametrize("one_at_a_time", [False, True])
 def test_a_slow_model_is_not_given_up_on(inspect, one_at_a_time):
