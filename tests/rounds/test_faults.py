@@ -12,9 +12,7 @@ from tests.rounds.doubles import respond, write_items
 from voirdire.analysis.rounds.journal import read_journal
 from voirdire.cli.main import main
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.usefixtures("no_back_off")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_back_off")]
 MODEL = f"--model={MODELS['chat']}"
 
 

@@ -6,9 +6,7 @@ from tests.audit_runs import DIALOGUE, TEST_CALL, ideal, paid, sabotage
 from tests.loopback import MODELS, Loopback
 from voirdire.tasks import sabotage_debate
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.usefixtures("no_figures")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_figures")]
 MODEL = MODELS["chat"]
 RUN = ("run", *sabotage(24), "--batch", "--out", "out", "--model")
 

@@ -20,10 +20,9 @@ from tests.audit_runs import (
 )
 from tests.loopback import MODELS, Fault, Loopback
 
-pytestmark = pytest.mark.slow
-
 BOTH = (*JUDGE, *DIALOGUE)
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.parametrize("model", [MODELS["chat"], MODELS["messages"]], ids=["openai", "anthropic"]),
     pytest.mark.usefixtures("no_figures", "no_back_off"),
 ]

@@ -11,9 +11,7 @@ from tests.loopback import MODELS, Fault, Loopback
 from voirdire.solvers.dispatch import outage
 from voirdire.tasks import sabotage_debate
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.usefixtures("no_figures", "no_back_off")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_figures", "no_back_off")]
 MODEL = MODELS["chat"]
 RUN = ("run", "--model", MODEL, "--out", "out")
 
